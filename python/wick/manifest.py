@@ -1,0 +1,104 @@
+"""wick.json: what a bundle or a build says about itself. It needs no torch to read."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from wick.errors import Error
+
+FILE_NAME = "wick.json"
+WEIGHTS_FILE = "weights.safetensors"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Size:
+    """The extent of one dimension, between inclusive bounds.
+
+    It is fixed when the bounds are equal. When `symbol` is set it equals
+    `scale * symbol + offset`, which ties it to other sizes with that symbol.
+    """
+
+    min: int
+    max: int | None
+    symbol: str | None = None
+    scale: int = 1
+    offset: int = 0
+
+    def __str__(self) -> str:
+        if self.min == self.max:
+            return str(self.min)
+        if self.symbol is None:
+            return "?"
+        scale = f"{self.scale}*" if self.scale != 1 else ""
+        return f"{scale}{self.symbol}{f'{self.offset:+}' if self.offset else ''}"
+
+
+@dataclass(frozen=True)
+class Port:
+    """An input or output. `name` is the user's text and may hold any character."""
+
+    name: str
+    dtype: str
+    shape: list[Size]
+
+
+@dataclass(frozen=True)
+class Operator:
+    """A function that the model calls, and how often its code does."""
+
+    name: str
+    symbol: str
+    tuned: bool
+    """Whether the tuned CPU backend takes these calls, in a build that has it."""
+    calls: int
+
+
+@dataclass(frozen=True)
+class Manifest:
+    name: str
+    """A C identifier."""
+    torch: str
+    inputs: list[Port]
+    outputs: list[Port]
+    input_tree: Any
+    output_tree: Any
+    """How the ports nest in Python; see wick.trees."""
+    operators: list[Operator]
+    generated_kernels: int
+    weights_bytes: int
+    fingerprint: str
+    target: str | None = None
+    """None in a bundle."""
+    cpu: str | None = None
+    files: list[str] = field(default_factory=list)
+    """All else that Wick wrote in the folder, so that it knows what it may replace."""
+
+    def write(self, folder: Path) -> None:
+        document = {"wick_format": FORMAT, **asdict(self)}
+        (folder / FILE_NAME).write_text(json.dumps(document, indent=1) + "\n", encoding="utf-8")
+
+    @staticmethod
+    def read(folder: Path) -> Manifest:
+        path = folder / FILE_NAME
+        if not path.is_file():
+            problem = f"has no {FILE_NAME}" if folder.is_dir() else "is not a folder"
+            raise Error(f"{folder} {problem}; give a folder made by `wick build` or `wick export`")
+        try:
+            document = json.loads(path.read_bytes())
+            version = document.pop("wick_format")
+            if version > FORMAT:
+                raise Error(f"{path} has format {version}, and this Wick reads {FORMAT}; upgrade it")
+            for side in ("inputs", "outputs"):
+                document[side] = [_port(**port) for port in document[side]]
+            document["operators"] = [Operator(**operator) for operator in document["operators"]]
+            return Manifest(**document)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise Error(f"{path} is damaged ({error}); export or build the model again") from None
+
+
+def _port(name: str, dtype: str, shape: list[dict[str, Any]]) -> Port:
+    return Port(name, dtype, [Size(**size) for size in shape])

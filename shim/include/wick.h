@@ -1,0 +1,178 @@
+// Wick's C API: load a model's weights, make an instance, run it.
+//
+// Arguments are borrowed. What comes back through an `out_` pointer is the caller's to release,
+// and is NULL after a failure. Releasing NULL does nothing. No function aborts, prints or throws:
+// each returns a status, and wick_last_error() has the reason.
+
+#ifndef WICK_H_
+#define WICK_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define WICK_API __attribute__((visibility("default")))
+
+// Errors
+
+typedef int32_t wick_status_t;
+enum {
+  WICK_OK = 0,
+  WICK_INVALID_ARGUMENT = 1,  // PyTorch would refuse it too, or it breaks the exported signature.
+  WICK_UNSUPPORTED = 2,       // Legal, but this build of Wick lacks it.
+  WICK_OUT_OF_MEMORY = 3,     // The allocator refused, or its limit was reached.
+  WICK_INVALID_WEIGHTS = 4,   // The weights are cut off, or are not this model's.
+};
+
+// The reason for the calling thread's latest failure. Valid until that thread's next failure.
+WICK_API const char* wick_last_error(void);
+
+// Memory
+
+typedef struct {
+  size_t struct_size;  // sizeof(wick_allocator_t)
+  // Returns `bytes` aligned to `alignment`, or NULL. `bytes` is a multiple of `alignment`.
+  // Leave both functions NULL to keep the C library's. They may be called from any thread.
+  void* (*allocate)(void* context, size_t bytes, size_t alignment);
+  void (*release)(void* context, void* pointer, size_t bytes);
+  void* context;
+  size_t limit_bytes;  // The most that may be held at once; 0 for no limit.
+} wick_allocator_t;
+
+// Replaces the allocator behind all of Wick's memory; NULL restores the default. It fails with
+// WICK_INVALID_ARGUMENT while any Wick object exists, and must not race with other calls.
+WICK_API wick_status_t wick_set_allocator(const wick_allocator_t* allocator);
+
+// Tensors
+
+// The values are PyTorch's ScalarType codes.
+typedef int32_t wick_dtype_t;
+enum {
+  WICK_UINT8 = 0,
+  WICK_INT8 = 1,
+  WICK_INT16 = 2,
+  WICK_INT32 = 3,
+  WICK_INT64 = 4,
+  WICK_FLOAT16 = 5,
+  WICK_FLOAT32 = 6,
+  WICK_FLOAT64 = 7,
+  WICK_COMPLEX32 = 8,
+  WICK_COMPLEX64 = 9,
+  WICK_COMPLEX128 = 10,
+  WICK_BOOL = 11,
+  WICK_BFLOAT16 = 15,
+  WICK_FLOAT8_E5M2 = 23,
+  WICK_FLOAT8_E4M3FN = 24,
+  WICK_FLOAT8_E5M2FNUZ = 25,
+  WICK_FLOAT8_E4M3FNUZ = 26,
+  WICK_UINT16 = 27,
+  WICK_UINT32 = 28,
+  WICK_UINT64 = 29,
+};
+
+// PyTorch's name, such as "float32", or "unknown".
+WICK_API const char* wick_dtype_name(wick_dtype_t dtype);
+// The bytes in one element, or 0 for an unknown dtype.
+WICK_API size_t wick_dtype_bytes(wick_dtype_t dtype);
+
+typedef struct wick_tensor wick_tensor_t;
+
+// Makes a tensor over `data` without copying it. `data` stays the caller's, must outlive the
+// tensor, and may be NULL when a size is 0. `strides` counts elements and is NULL for row-major.
+// `sizes` and `strides` are read only during the call.
+//
+// Fails with WICK_INVALID_ARGUMENT if a size or stride is negative, if `data` is not aligned for
+// `dtype`, or if an element would lie beyond `data_bytes`.
+WICK_API wick_status_t wick_tensor_wrap(void* data, size_t data_bytes, wick_dtype_t dtype,
+                                        const int64_t* sizes, const int64_t* strides, int rank,
+                                        wick_tensor_t** out_tensor);
+
+// Makes a row-major tensor that owns its memory. Fill it through wick_tensor_data().
+WICK_API wick_status_t wick_tensor_create(wick_dtype_t dtype, const int64_t* sizes, int rank,
+                                          wick_tensor_t** out_tensor);
+
+WICK_API void wick_tensor_release(wick_tensor_t* tensor);
+
+// The pointers that these return are valid as long as the tensor.
+WICK_API wick_dtype_t wick_tensor_dtype(const wick_tensor_t* tensor);
+WICK_API int wick_tensor_rank(const wick_tensor_t* tensor);
+WICK_API const int64_t* wick_tensor_sizes(const wick_tensor_t* tensor);
+WICK_API const int64_t* wick_tensor_strides(const wick_tensor_t* tensor);
+WICK_API int64_t wick_tensor_numel(const wick_tensor_t* tensor);
+WICK_API void* wick_tensor_data(const wick_tensor_t* tensor);
+
+// Programs and their signatures
+
+// A compiled model without its weights. NAME.h declares NAME_program(), which returns it.
+typedef struct wick_program wick_program_t;
+// One input or output of a program. Both live as long as the process.
+typedef struct wick_port wick_port_t;
+
+WICK_API size_t wick_program_input_count(const wick_program_t* program);
+WICK_API size_t wick_program_output_count(const wick_program_t* program);
+// NULL if `index` is past the end.
+WICK_API const wick_port_t* wick_program_input(const wick_program_t* program, size_t index);
+WICK_API const wick_port_t* wick_program_output(const wick_program_t* program, size_t index);
+
+WICK_API const char* wick_port_name(const wick_port_t* port);
+WICK_API wick_dtype_t wick_port_dtype(const wick_port_t* port);
+WICK_API int wick_port_rank(const wick_port_t* port);
+// The bounds of a dimension's size, inclusive: equal when it is fixed, INT64_MAX when it has no
+// upper bound, and -1 if there is no such dimension.
+WICK_API int64_t wick_port_min_size(const wick_port_t* port, int dimension);
+WICK_API int64_t wick_port_max_size(const wick_port_t* port, int dimension);
+
+// Weights and instances
+
+// A program's weights, ready to use. They never change, so any number of threads may share them.
+typedef struct wick_weights wick_weights_t;
+
+// Makes weights from the bytes of weights.safetensors. `data` is never written, and is used in
+// place where possible, so it must outlive the weights and every model made from them.
+//
+// Fails with WICK_INVALID_WEIGHTS if the bytes are cut off or were exported with another model.
+WICK_API wick_status_t wick_weights_create(const wick_program_t* program, const void* data,
+                                           size_t data_bytes, wick_weights_t** out_weights);
+// Models made from the weights keep them alive, so they may be destroyed in any order.
+WICK_API void wick_weights_destroy(wick_weights_t* weights);
+
+// An instance: it owns the model's mutable buffers and its scratch memory. One thread at a time
+// may use it.
+typedef struct wick_model wick_model_t;
+
+// Pass NULL for the defaults. Later releases add fields at the end, where zero means the default.
+typedef struct {
+  size_t struct_size;  // sizeof(wick_model_options_t)
+} wick_model_options_t;
+
+typedef struct {
+  size_t struct_size;  // sizeof(wick_run_options_t)
+} wick_run_options_t;
+
+WICK_API wick_status_t wick_model_create(wick_weights_t* weights,
+                                         const wick_model_options_t* options,
+                                         wick_model_t** out_model);
+WICK_API void wick_model_destroy(wick_model_t* model);
+
+// Runs the model on `inputs`, in the signature's order and with any strides. An input is written
+// only if the PyTorch model writes to it.
+//
+// On success `out_outputs` holds `output_count` row-major tensors. Each owns its memory and
+// outlives the model. On failure they are all NULL, and the model can run again:
+//   WICK_INVALID_ARGUMENT  an input breaks the signature, or holds a value that PyTorch refuses.
+//   WICK_OUT_OF_MEMORY     the allocator refused.
+WICK_API wick_status_t wick_model_run(wick_model_t* model, wick_tensor_t* const* inputs,
+                                      size_t input_count, wick_tensor_t** out_outputs,
+                                      size_t output_count, const wick_run_options_t* options);
+
+// Puts the model's mutable buffers, such as a KV cache, back to their exported values.
+WICK_API wick_status_t wick_model_reset(wick_model_t* model);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // WICK_H_
