@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# What the install scripts share: where the cache is, and how a thing is installed in it once.
+
+die() {
+  echo "wick: $*" >&2
+  exit 1
+}
+
+if [[ $(uname -sm) != "Linux x86_64" ]]; then
+  die "this host is $(uname -sm); Wick's tools install only on Linux x86-64 for now"
+fi
+
+# Absolute, because Bazel runs install_tools from another directory.
+WICK_CACHE=$(realpath -ms "${WICK_CACHE:-$HOME/.cache/wick}")
+export WICK_CACHE
+
+# Prints a short digest of standard input.
+digest() {
+  sha256sum | cut -c1-8
+}
+
+# Usage: install_once FOLDER COMMAND...
+# Runs COMMAND, which must fill FOLDER, unless it has run to its end before.
+install_once() {
+  local folder=$1
+  [[ -e $folder/.installed ]] && return
+  if ! mkdir -p "${folder%/*}" || [[ ! -w ${folder%/*} ]]; then
+    die "cannot write to ${folder%/*}; set WICK_CACHE to a folder of your own"
+  fi
+  (
+    # Checkouts share the cache, and Bazel fetches several toolchains at once.
+    flock 9
+    [[ -e $folder/.installed ]] && exit
+    rm -rf "$folder"
+    # Standard output is kept for the path that the caller prints.
+    "${@:2}" >&2 9>&-
+    touch "$folder/.installed"
+  ) 9>"$folder.lock"
+}
