@@ -1,0 +1,104 @@
+"""The pretrained models that the demo, the benchmark and the tests share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import torch
+from torch.export import Dim, ExportedProgram
+
+
+@dataclass(frozen=True)
+class Pretrained(ABC):
+    source: str
+    """Its name on huggingface.co, or in timm if it is untrained."""
+
+    @abstractmethod
+    def module(self) -> torch.nn.Module:
+        """The eager model, ready for inference."""
+
+    @abstractmethod
+    def inputs(self, batch: int, tokens: int = 128) -> dict[str, torch.Tensor]:
+        """Seeded keyword arguments. A model that reads no text ignores `tokens`."""
+
+    @abstractmethod
+    def dynamic_sizes(self) -> dict[int, Dim]:
+        """The dimensions that may vary, in every input."""
+
+    def export(self) -> ExportedProgram:
+        # torch.export would fix a size whose example is 1.
+        inputs = self.inputs(batch=2, tokens=16)
+        shapes = dict.fromkeys(inputs, self.dynamic_sizes())
+        return torch.export.export(self.module(), (), inputs, dynamic_shapes=shapes)
+
+
+class NamedClassifier(torch.nn.Module):
+    """Gives a classifier's input and output the names that callers will use."""
+
+    def __init__(self, network: torch.nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, pixels: torch.Tensor) -> dict[str, torch.Tensor]:
+        return {"logits": self.network(pixels)}
+
+
+class ImageClassifier(Pretrained):
+    def module(self) -> torch.nn.Module:
+        import timm
+
+        return NamedClassifier(timm.create_model(f"hf-hub:{self.source}", pretrained=True)).eval()
+
+    def inputs(self, batch: int, tokens: int = 128) -> dict[str, torch.Tensor]:
+        generator = torch.Generator().manual_seed(batch)
+        return {"pixels": torch.randn(batch, 3, 224, 224, generator=generator)}
+
+    def dynamic_sizes(self) -> dict[int, Dim]:
+        return {0: Dim("batch", min=1, max=256)}
+
+
+class UntrainedImageClassifier(ImageClassifier):
+    """A timm architecture with seeded random weights: good for timing, useless for classifying."""
+
+    def module(self) -> torch.nn.Module:
+        import timm
+
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(0)
+            model = NamedClassifier(timm.create_model(self.source))
+        # With the default statistics, activations fade and the output hardly depends on the input.
+        torch.optim.swa_utils.update_bn([self.inputs(batch=8)["pixels"]], model)
+        return model.eval()
+
+
+class TextEncoder(Pretrained):
+    """A BERT model, just as transformers gives it."""
+
+    def module(self) -> torch.nn.Module:
+        import transformers
+
+        model: torch.nn.Module = transformers.AutoModel.from_pretrained(self.source)
+        return model.eval()
+
+    def inputs(self, batch: int, tokens: int = 128) -> dict[str, torch.Tensor]:
+        generator = torch.Generator().manual_seed(1000 * batch + tokens)
+        # Rows after the first are padded, so that ignoring the mask gives wrong answers.
+        lengths = torch.linspace(tokens, (tokens + 1) // 2, batch).long()[:, None]
+        positions = torch.arange(tokens)
+        mask = (positions < lengths).long()
+        return {
+            "input_ids": torch.randint(1000, 30000, (batch, tokens), generator=generator) * mask,
+            "attention_mask": mask,
+            "token_type_ids": (2 * positions >= lengths).long() * mask,
+        }
+
+    def dynamic_sizes(self) -> dict[int, Dim]:
+        return {0: Dim("batch", min=1, max=256), 1: Dim("tokens", min=1, max=512)}
+
+
+MODELS: dict[str, Pretrained] = {
+    "resnet18": ImageClassifier("timm/resnet18.a1_in1k"),
+    "mobilenetv2": UntrainedImageClassifier("mobilenetv2_100"),
+    "minilm": TextEncoder("sentence-transformers/all-MiniLM-L6-v2"),
+}
