@@ -1,0 +1,132 @@
+import type { DType } from "./dtype.js";
+import { concerning, failure, typeName, WickError } from "./error.js";
+import { asTensor, type Tensor } from "./tensor.js";
+import { copyBack, copyIn, copyOut } from "./transfer.js";
+import { POINTER_BYTES, type Pointer, type Wasm } from "./wasm.js";
+
+export interface Model<Inputs, Outputs> {
+  /**
+   * Runs the model. Leave the inputs unchanged until the promise settles. An input is written
+   * only if the PyTorch model writes to it. After an input is refused the model still runs.
+   */
+  run(inputs: Inputs): Promise<Outputs>;
+  /** Puts the model's mutable buffers, such as a KV cache, back to their exported values. */
+  reset(): Promise<void>;
+  /** Gives up the model's memory. Earlier results stay valid, and a second call does nothing. */
+  dispose(): void;
+}
+
+export interface Signature {
+  inputs: readonly { name: string; mutated: boolean }[];
+  outputs: readonly { name: string; dtype: DType }[];
+}
+
+interface Input {
+  label: string;
+  tensor: Tensor;
+  mutated: boolean;
+}
+
+export class WasmModel implements Model<object, object> {
+  /** The instance, or else why it is gone. */
+  #wasm: Wasm | { code: WickError["code"]; message: string };
+  readonly #model: Pointer;
+  readonly #signature: Signature;
+
+  constructor(wasm: Wasm, model: Pointer, signature: Signature) {
+    this.#wasm = wasm;
+    this.#model = model;
+    this.#signature = signature;
+  }
+
+  async run(named: object): Promise<Record<string, Tensor>> {
+    this.#live();
+    const inputs = arrange(named, this.#signature);
+    return this.#enter((wasm) => {
+      const held: Pointer[] = [];
+      try {
+        for (const { label, tensor } of inputs) {
+          held.push(concerning(label, () => copyIn(wasm, tensor)));
+        }
+        held.push(...this.#call(wasm, held));
+        return this.#collect(wasm, inputs, held);
+      } finally {
+        for (const handle of held) wasm.c.wick_tensor_release(handle);
+      }
+    });
+  }
+
+  async reset(): Promise<void> {
+    this.#enter((wasm) => wasm.check(wasm.c.wick_model_reset(this.#model)));
+  }
+
+  dispose(): void {
+    this.#wasm = { code: "DISPOSED", message: "the model was disposed; load it again to use it" };
+  }
+
+  /** Returns the outputs' handles, which the caller releases. */
+  #call(wasm: Wasm, inputs: readonly Pointer[]): Pointer[] {
+    const count = this.#signature.outputs.length;
+    return wasm.withScratch((inputs.length + count) * POINTER_BYTES, (list) => {
+      const outputs = list + inputs.length * POINTER_BYTES;
+      wasm.pointers(list, inputs.length).set(inputs);
+      wasm.check(wasm.c.wick_model_run(this.#model, list, inputs.length, outputs, count, 0));
+      return [...wasm.pointers(outputs, count)];
+    });
+  }
+
+  /** `handles` holds the inputs and then the outputs. */
+  #collect(wasm: Wasm, inputs: Input[], handles: Pointer[]): Record<string, Tensor> {
+    inputs.forEach(({ tensor, mutated }, index) => {
+      if (mutated) copyBack(wasm, handles[index] as Pointer, tensor);
+    });
+    // Unlike assignment, fromEntries treats "__proto__" as any other name.
+    return Object.fromEntries(
+      this.#signature.outputs.map(({ name, dtype }, index) => [
+        name,
+        copyOut(wasm, handles[inputs.length + index] as Pointer, dtype),
+      ]),
+    );
+  }
+
+  #live(): Wasm {
+    if ("code" in this.#wasm) throw new WickError(this.#wasm.code, this.#wasm.message);
+    return this.#wasm;
+  }
+
+  #enter<T>(action: (wasm: Wasm) => T): T {
+    const wasm = this.#live();
+    try {
+      return action(wasm);
+    } catch (error) {
+      if (error instanceof WickError) throw error;
+      // A trap stops C midway, so its memory can no longer be trusted.
+      const crash = failure("INTERNAL", "the model crashed and must be loaded again", error);
+      this.#wasm = { code: crash.code, message: crash.message };
+      throw crash;
+    }
+  }
+}
+
+/** Puts named inputs in the signature's order. The C library checks their dtypes and shapes. */
+function arrange(named: object, { inputs }: Signature): Input[] {
+  const names = inputs.map(({ name }) => name);
+  const refuse = (problem: string): never => {
+    const message = `${problem}; the model takes { ${names.map(quote).join(", ")} }`;
+    throw new WickError("INVALID_ARGUMENT", message);
+  };
+  if (typeName(named) !== "Object") refuse(`run: got ${typeName(named)}, not tensors by name`);
+  const given = new Map(Object.entries(named));
+  for (const name of given.keys()) {
+    if (!names.includes(name)) refuse(`input ${quote(name)} is unknown`);
+  }
+  return inputs.map(({ name, mutated }) => {
+    const label = `input ${quote(name)}`;
+    if (!given.has(name)) refuse(`${label} is missing`);
+    return { label, mutated, tensor: concerning(label, () => asTensor(given.get(name))) };
+  });
+}
+
+function quote(name: string): string {
+  return JSON.stringify(name);
+}
