@@ -44,6 +44,8 @@ class Port:
     name: str
     dtype: str
     shape: list[Size]
+    mutated: bool = False
+    """Whether the model writes to this input."""
 
 
 @dataclass(frozen=True)
@@ -100,5 +102,5 @@ class Manifest:
             raise Error(f"{path} is damaged ({error}); export or build the model again") from None
 
 
-def _port(name: str, dtype: str, shape: list[dict[str, Any]]) -> Port:
-    return Port(name, dtype, [Size(**size) for size in shape])
+def _port(name: str, dtype: str, shape: list[dict[str, Any]], mutated: bool) -> Port:
+    return Port(name, dtype, [Size(**size) for size in shape], mutated)

@@ -1,0 +1,54 @@
+// Matrix products against a packed right operand.
+//
+// A packed [k, n] matrix is a run of panels, each `width` columns wide: first the columns' biases,
+// then their k rows. The last panel is padded with zeros.
+
+#ifndef WICK_BACKENDS_XNNPACK_GEMM_H_
+#define WICK_BACKENDS_XNNPACK_GEMM_H_
+
+#include "backends/xnnpack/epilogue.h"
+#include "backends/xnnpack/microkernels.h"
+
+// Strides count elements.
+typedef struct {
+  const float* data;
+  size_t rows;
+  size_t columns;
+  size_t row_stride;
+  size_t column_stride;
+} matrix_t;
+
+// The matrix that a tensor's last two dimensions make.
+static inline matrix_t last_matrix(const wick_tensor_t* tensor) {
+  const int d = tensor->rank - 2;
+  return (matrix_t){wick_tensor_data(tensor), (size_t)tensor->sizes[d], (size_t)tensor->sizes[d + 1],
+                    (size_t)tensor->strides[d], (size_t)tensor->strides[d + 1]};
+}
+
+static inline matrix_t transposed(matrix_t m) {
+  return (matrix_t){m.data, m.columns, m.rows, m.column_stride, m.row_stride};
+}
+
+static inline int64_t packed_count(int64_t k, int64_t n, int64_t width) {
+  return (n + width - 1) / width * width * (k + 1);
+}
+
+// How many columns to take at a time, so that their weights stay in the second-level cache while
+// every row goes by.
+static inline size_t column_block(size_t k) {
+  const size_t cache_bytes = (size_t)256 << 10;
+  const size_t panels = cache_bytes / sizeof(float) / NR / (k + 1);
+  return (panels ? panels : 1) * NR;
+}
+
+// `bias` may be NULL.
+void ISA(pack)(matrix_t matrix, const float* bias, size_t width, float* packed);
+
+// The rows of `a` are dense, and `packed` has NR-wide panels.
+void ISA(gemm)(matrix_t a, const float* packed, size_t n, const finish_t* finish, float* out,
+               size_t out_stride);
+
+// An alias of `tensor` if its last dimension is dense, and otherwise a row-major copy.
+wick_status_t ISA(with_dense_rows)(const wick_tensor_t* tensor, wick_tensor_t** out_tensor);
+
+#endif  // WICK_BACKENDS_XNNPACK_GEMM_H_

@@ -1,0 +1,28 @@
+// The tuned CPU backend: XNNPACK's microkernels, driven by Wick.
+//
+// XNNPACK's own operators keep packed weights and per-shape state in one object, and take no
+// residual, GELU or strided operand. Driving the microkernels lets instances share weights, fuses
+// those steps, and links a few kernels in place of every dtype's.
+
+#ifndef WICK_BACKENDS_XNNPACK_XNNPACK_BACKEND_H_
+#define WICK_BACKENDS_XNNPACK_XNNPACK_BACKEND_H_
+
+#include "backends/layers.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define WICK_DECLARE_XNN(name, parameters, arguments) wick_status_t wick_xnn_##name parameters;
+WICK_LAYERS(WICK_DECLARE_XNN)
+
+// The instruction sets in this build that this CPU has; at least 1.
+int wick_xnn_isa_count(void);
+// For tests: uses only the `count` oldest of them. Packed weights do not survive a change.
+void wick_xnn_limit_isas(int count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // WICK_BACKENDS_XNNPACK_XNNPACK_BACKEND_H_

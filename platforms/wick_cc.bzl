@@ -1,0 +1,33 @@
+"""Wick's own C and C++ targets, which build with warnings as errors."""
+
+_WARNINGS = ["-Wall", "-Wextra", "-Werror"]
+
+_LIBRARY_FLAGS = [
+    "-Wconversion",
+    "-Wshadow",
+    "-Wvla",
+    # Nothing reads errno or the floating-point flags, and either would keep loops scalar.
+    "-fno-math-errno",
+    "-fno-trapping-math",
+]
+
+def wick_library(name, copts = [], **attributes):
+    native.cc_library(name = name, copts = _WARNINGS + _LIBRARY_FLAGS + copts, **attributes)
+
+def wick_test_library(name, deps = [], **attributes):
+    native.cc_library(
+        name = name,
+        testonly = True,
+        copts = _WARNINGS,
+        deps = deps + ["@googletest//:gtest"],
+        **attributes
+    )
+
+def wick_test(name, deps = [], size = "small", **attributes):
+    native.cc_test(
+        name = name,
+        size = size,
+        copts = _WARNINGS,
+        deps = deps + ["@googletest//:gtest_main"],
+        **attributes
+    )

@@ -1,0 +1,48 @@
+#include <string.h>
+
+#include "shim/ops/ops.h"
+#include "wick_shim.h"
+
+static wick_status_t item(const wick_tensor_t* tensor, wick_dtype_t dtype, void* out_value) {
+  WICK_REQUIRE(tensor->storage && wick_tensor_numel(tensor) == 1,
+               "item: a tensor of %s; it must have one element", wick_shape_text(tensor).text);
+  WICK_SCOPED wick_tensor_t* converted = NULL;
+  WICK_TRY(wick_op_dense(tensor, dtype, &converted));
+  memcpy(out_value, wick_tensor_data(converted), wick_dtype_bytes(dtype));
+  return WICK_OK;
+}
+
+static wick_status_t to_tensor(const void* value, wick_dtype_t dtype, wick_tensor_t** out_tensor) {
+  WICK_TRY(wick_tensor_empty(dtype, NULL, NULL, 0, out_tensor));
+  memcpy(wick_tensor_data(*out_tensor), value, wick_dtype_bytes(dtype));
+  return WICK_OK;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
+#define ITEM(name, T, dtype)                                                     \
+  AOTITorchError aoti_torch_item_##name(AtenTensorHandle tensor, T* out_value) { \
+    return item(tensor, dtype, out_value);                                       \
+  }
+#define TO_TENSOR(name, T, dtype)                                                            \
+  AOTITorchError aoti_torch_scalar_to_tensor_##name(T value, AtenTensorHandle* out_tensor) { \
+    return to_tensor(&value, dtype, out_tensor);                                             \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define C_SCALARS(X)               \
+  X(bool, bool, WICK_BOOL)         \
+  X(uint8, uint8_t, WICK_UINT8)    \
+  X(uint16, uint16_t, WICK_UINT16) \
+  X(uint32, uint32_t, WICK_UINT32) \
+  X(uint64, uint64_t, WICK_UINT64) \
+  X(int8, int8_t, WICK_INT8)       \
+  X(int16, int16_t, WICK_INT16)    \
+  X(int32, int32_t, WICK_INT32)    \
+  X(int64, int64_t, WICK_INT64)    \
+  X(float32, float, WICK_FLOAT32)  \
+  X(float64, double, WICK_FLOAT64)
+
+C_SCALARS(TO_TENSOR)
+C_SCALARS(ITEM)
+ITEM(float16, wick_float16_t, WICK_FLOAT16)
+ITEM(bfloat16, wick_bfloat16_t, WICK_BFLOAT16)

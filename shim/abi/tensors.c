@@ -1,0 +1,106 @@
+// Making, viewing and deleting tensors.
+
+#include "shim/core/copy.h"
+#include "shim/core/tensor.h"
+#include "wick_shim.h"
+
+static wick_status_t check_device(const char* op, int32_t device_type) {
+  if (device_type == aoti_torch_device_type_cpu()) return WICK_OK;
+  return WICK_FAIL(WICK_UNSUPPORTED, "%s: device type %d; this build has only the CPU", op,
+                   device_type);
+}
+
+AOTITorchError aoti_torch_empty_strided(int64_t rank, const int64_t* sizes, const int64_t* strides,
+                                        int32_t dtype, int32_t device_type, int32_t device_index,
+                                        AtenTensorHandle* out_tensor) {
+  (void)device_index;
+  *out_tensor = NULL;
+  WICK_TRY(check_device("empty_strided", device_type));
+  return wick_tensor_empty(dtype, sizes, strides, rank, out_tensor);
+}
+
+AOTITorchError aoti_torch_create_tensor_from_blob(void* data, int64_t rank, const int64_t* sizes,
+                                                  const int64_t* strides, int64_t offset,
+                                                  int32_t dtype, int32_t device_type,
+                                                  int32_t device_index,
+                                                  AtenTensorHandle* out_tensor) {
+  // PyTorch allocates when it is given no data.
+  if (!data) {
+    return aoti_torch_empty_strided(rank, sizes, strides, dtype, device_type, device_index,
+                                    out_tensor);
+  }
+  *out_tensor = NULL;
+  WICK_TRY(check_device("create_tensor_from_blob", device_type));
+  size_t bytes = 0;
+  WICK_TRY(wick_tensor_reach(dtype, sizes, strides, rank, offset, &bytes));
+  WICK_TRY(wick_tensor_wrap(data, bytes, dtype, sizes, strides, (int)rank, out_tensor));
+  (*out_tensor)->offset = offset;
+  return WICK_OK;
+}
+
+AOTITorchError aoti_torch_new_uninitialized_tensor(AtenTensorHandle* out_tensor) {
+  return wick_tensor_alias(NULL, out_tensor);
+}
+
+AOTITorchError aoti_torch_new_tensor_handle(AtenTensorHandle tensor, AtenTensorHandle* out_tensor) {
+  return wick_tensor_alias(tensor, out_tensor);
+}
+
+AOTITorchError aoti_torch_delete_tensor_object(AtenTensorHandle tensor) {
+  wick_tensor_release(tensor);
+  return WICK_OK;
+}
+
+AOTITorchError aoti_torch__reinterpret_tensor(AtenTensorHandle base, int64_t rank,
+                                              const int64_t* sizes, const int64_t* strides,
+                                              int64_t extra_offset, AtenTensorHandle* out_tensor) {
+  *out_tensor = NULL;
+  int64_t offset = 0;
+  WICK_REQUIRE(!__builtin_add_overflow(base->offset, extra_offset, &offset),
+               "view: offset %" PRId64 " is too large", extra_offset);
+  return wick_tensor_view(base, base->dtype, sizes, strides, rank, offset, out_tensor);
+}
+
+AOTITorchError aoti_torch__alloc_from_pool(AtenTensorHandle pool, int64_t offset_bytes,
+                                           int32_t dtype, int64_t rank, const int64_t* sizes,
+                                           const int64_t* strides, AtenTensorHandle* out_tensor) {
+  *out_tensor = NULL;
+  const int64_t bytes = (int64_t)wick_dtype_bytes(dtype);
+  WICK_REQUIRE(bytes && pool->offset == 0 && offset_bytes % bytes == 0,
+               "alloc_from_pool: byte %" PRId64 " is not the start of an element of %s",
+               offset_bytes, wick_dtype_name(dtype));
+  return wick_tensor_view(pool, dtype, sizes, strides, rank, offset_bytes / bytes, out_tensor);
+}
+
+AOTITorchError aoti_torch_assign_tensors(AtenTensorHandle source, AtenTensorHandle target) {
+  wick_tensor_assign(target, source);
+  return WICK_OK;
+}
+
+AOTITorchError aoti_torch_assign_tensors_out(AtenTensorHandle source, AtenTensorHandle* out_tensor) {
+  return wick_tensor_alias(source, out_tensor);
+}
+
+// Like Tensor.clone, it is dense, with its dimensions in the order of the source's strides.
+AOTITorchError aoti_torch_clone(AtenTensorHandle source, AtenTensorHandle* out_tensor) {
+  int64_t strides[WICK_MAX_RANK];
+  for (int d = 0; d < source->rank; d++) {
+    strides[d] = 1;
+    for (int other = 0; other < source->rank; other++) {
+      const int64_t difference = source->strides[other] - source->strides[d];
+      const bool inner = difference < 0 || (difference == 0 && other > d);
+      if (inner && source->sizes[other]) strides[d] *= source->sizes[other];
+    }
+  }
+  WICK_TRY(wick_tensor_empty(source->dtype, source->sizes, strides, source->rank, out_tensor));
+  wick_tensor_copy(*out_tensor, source);
+  return WICK_OK;
+}
+
+AOTITorchError aoti_torch_clone_preserve_strides(AtenTensorHandle source,
+                                                 AtenTensorHandle* out_tensor) {
+  WICK_TRY(
+      wick_tensor_empty(source->dtype, source->sizes, source->strides, source->rank, out_tensor));
+  wick_tensor_copy(*out_tensor, source);
+  return WICK_OK;
+}

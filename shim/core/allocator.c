@@ -1,0 +1,66 @@
+#include "shim/core/allocator.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "shim/core/status.h"
+
+static wick_allocator_t host;
+static atomic_size_t held_bytes;
+
+wick_status_t wick_set_allocator(const wick_allocator_t* allocator) {
+  WICK_REQUIRE(held_bytes == 0,
+               "wick_set_allocator: %zu bytes are in use; release every Wick object first",
+               (size_t)held_bytes);
+  if (!allocator) {
+    memset(&host, 0, sizeof host);
+    return WICK_OK;
+  }
+  WICK_REQUIRE(allocator->struct_size >= sizeof host,
+               "wick_set_allocator: struct_size is %zu; set it to sizeof(wick_allocator_t)",
+               allocator->struct_size);
+  WICK_REQUIRE(!allocator->allocate == !allocator->release,
+               "wick_set_allocator: one of allocate and release is NULL; give both or neither");
+  host = *allocator;
+  return WICK_OK;
+}
+
+static size_t padded(size_t bytes) { return wick_round_up(bytes ? bytes : 1, WICK_ALIGNMENT); }
+
+void* wick_allocate(size_t bytes) {
+  if (bytes > SIZE_MAX - WICK_ALIGNMENT) {
+    wick_set_error("out of memory: %zu bytes do not fit in the address space", bytes);
+    return NULL;
+  }
+  bytes = padded(bytes);
+  const size_t before = atomic_fetch_add(&held_bytes, bytes);
+  void* pointer = NULL;
+  if (host.limit_bytes && (bytes > host.limit_bytes || before > host.limit_bytes - bytes)) {
+    wick_set_error("out of memory: %zu more bytes on top of %zu; the limit is %zu", bytes, before,
+                   host.limit_bytes);
+  } else {
+    pointer = host.allocate ? host.allocate(host.context, bytes, WICK_ALIGNMENT)
+                            : aligned_alloc(WICK_ALIGNMENT, bytes);
+    if (!pointer) wick_set_error("out of memory: the allocator refused %zu bytes", bytes);
+  }
+  if (!pointer) atomic_fetch_sub(&held_bytes, bytes);
+  return pointer;
+}
+
+void* wick_allocate_zeroed(size_t bytes) {
+  void* pointer = wick_allocate(bytes);
+  if (pointer) memset(pointer, 0, bytes);
+  return pointer;
+}
+
+void wick_deallocate(void* pointer, size_t bytes) {
+  if (!pointer) return;
+  bytes = padded(bytes);
+  if (host.release) {
+    host.release(host.context, pointer, bytes);
+  } else {
+    free(pointer);
+  }
+  atomic_fetch_sub(&held_bytes, bytes);
+}

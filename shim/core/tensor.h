@@ -1,0 +1,91 @@
+// Tensors: typed, strided views of reference-counted storage.
+//
+// Invariants:
+// 1. Sizes, strides and the offset are never negative, and the element count fits in int64_t.
+// 2. Every element of a strided tensor lies inside its storage.
+// 3. A tensor holds a reference to its storage, unless the tensor is in an arena and the storage
+//    is not. Such storage (weights, state, inputs) outlives the run. So clearing an arena leaks
+//    nothing, and threads that share weights write nothing in them.
+// 4. A copy of the struct is a view that borrows the storage. It needs no allocation and no release.
+
+#ifndef WICK_SHIM_CORE_TENSOR_H_
+#define WICK_SHIM_CORE_TENSOR_H_
+
+#include <stdbool.h>
+
+#include "shim/core/arena.h"
+#include "shim/core/dtype.h"
+#include "shim/core/status.h"
+#include "wick.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { WICK_MAX_RANK = 16 };
+
+typedef struct {
+  char* data;
+  size_t bytes;
+  bool owns_data;  // If so, `data` is a block and has a block's slack.
+  int references;  // Changed atomically.
+} wick_storage_t;
+
+struct wick_tensor {
+  wick_storage_t* storage;  // NULL in an undefined tensor.
+  wick_dtype_t dtype;
+  int rank;
+  // A layer's weight and bias, laid out as the backend likes. `sizes` are the weight's.
+  bool packed;
+  int64_t offset;  // In elements, like the strides.
+  int64_t sizes[WICK_MAX_RANK];
+  int64_t strides[WICK_MAX_RANK];
+};
+
+// In these, NULL `strides` mean row-major.
+wick_status_t wick_tensor_empty(wick_dtype_t dtype, const int64_t* sizes, const int64_t* strides,
+                                int64_t rank, wick_tensor_t** out_tensor);
+// `offset` counts from the start of the storage, in elements of `dtype`.
+wick_status_t wick_tensor_view(const wick_tensor_t* base, wick_dtype_t dtype, const int64_t* sizes,
+                               const int64_t* strides, int64_t rank, int64_t offset,
+                               wick_tensor_t** out_view);
+// The bytes from the start of a storage to the end of such a tensor's last element.
+wick_status_t wick_tensor_reach(wick_dtype_t dtype, const int64_t* sizes, const int64_t* strides,
+                                int64_t rank, int64_t offset, size_t* out_bytes);
+
+// Another handle to the same elements. With NULL, an undefined tensor.
+wick_status_t wick_tensor_alias(const wick_tensor_t* tensor, wick_tensor_t** out_alias);
+// Makes `target` such an alias of `source`.
+void wick_tensor_assign(wick_tensor_t* target, const wick_tensor_t* source);
+
+// Room for `count` floats that stand for `weight` in packed form.
+wick_status_t wick_tensor_empty_packed(const wick_tensor_t* weight, int64_t count,
+                                       wick_tensor_t** out_packed);
+
+bool wick_tensor_is_contiguous(const wick_tensor_t* tensor);
+bool wick_tensor_same_sizes(const wick_tensor_t* a, const wick_tensor_t* b);
+
+// Such as "[2, 3]", for messages.
+typedef struct {
+  char text[128];
+} wick_shape_text_t;
+wick_shape_text_t wick_shape_text(const wick_tensor_t* tensor);
+
+static inline void wick_tensor_release_at(wick_tensor_t** variable) {
+  wick_tensor_release(*variable);
+}
+// Releases the tensor in a variable when the variable goes out of scope.
+#define WICK_SCOPED __attribute__((cleanup(wick_tensor_release_at)))
+
+// Takes the tensor out of a scoped variable.
+static inline wick_tensor_t* wick_move(wick_tensor_t** variable) {
+  wick_tensor_t* tensor = *variable;
+  *variable = NULL;
+  return tensor;
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // WICK_SHIM_CORE_TENSOR_H_

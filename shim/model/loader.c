@@ -1,0 +1,66 @@
+#include "shim/model/loader.h"
+
+#include <string.h>
+
+#include "shim/core/allocator.h"
+#include "shim/model/weights.h"
+
+struct wick_loader {
+  wick_weights_t* weights;
+  uint64_t position;       // In the file.
+  wick_tensor_t* filling;  // The next stored tensor, once its first byte is due.
+};
+
+void wick_loader_destroy(wick_loader_t* loader) {
+  if (!loader) return;
+  wick_tensor_release(loader->filling);
+  wick_weights_destroy(loader->weights);
+  wick_deallocate(loader, sizeof *loader);
+}
+
+wick_status_t wick_loader_create(const wick_program_t* program, wick_loader_t** out_loader) {
+  *out_loader = wick_allocate_zeroed(sizeof **out_loader);
+  if (!*out_loader) return WICK_OUT_OF_MEMORY;
+  const wick_status_t status = wick_weights_begin(program, &(*out_loader)->weights);
+  if (status != WICK_OK) {
+    wick_loader_destroy(*out_loader);
+    *out_loader = NULL;
+  }
+  return status;
+}
+
+wick_status_t wick_loader_write(wick_loader_t* loader, const void* data, size_t data_bytes) {
+  wick_weights_t* weights = loader->weights;
+  const wick_program_t* program = weights->program;
+  const uint64_t start = loader->position;
+  const uint64_t end = start + data_bytes;
+  WICK_TRY(wick_weights_check_start(program, start, data, data_bytes));
+  if (end > program->file_bytes) return wick_weights_check_length(program, end);
+  loader->position = end;
+
+  while (weights->stored_count < program->stored_count) {
+    const wick_stored_t* stored = &program->stored[weights->stored_count];
+    if (stored->offset > end) break;
+    if (!loader->filling) {
+      WICK_TRY(wick_tensor_empty(stored->dtype, stored->sizes, NULL, stored->rank, &loader->filling));
+    }
+    const uint64_t stored_end = stored->offset + stored->bytes;
+    const uint64_t from = start > stored->offset ? start : stored->offset;
+    const uint64_t to = end < stored_end ? end : stored_end;
+    if (from < to) {
+      memcpy((char*)wick_tensor_data(loader->filling) + (from - stored->offset),
+             (const char*)data + (from - start), (size_t)(to - from));
+    }
+    if (to < stored_end) break;
+    WICK_TRY(wick_weights_add(weights, wick_move(&loader->filling)));
+  }
+  return WICK_OK;
+}
+
+wick_status_t wick_loader_finish(wick_loader_t* loader, wick_weights_t** out_weights) {
+  *out_weights = NULL;
+  WICK_TRY(wick_weights_check_length(loader->weights->program, loader->position));
+  *out_weights = loader->weights;
+  loader->weights = NULL;
+  return WICK_OK;
+}

@@ -1,0 +1,99 @@
+#include "shim/model/signature.h"
+
+#include <stdio.h>
+#include <string.h>
+
+size_t wick_program_input_count(const wick_program_t* program) { return program->input_count; }
+
+size_t wick_program_output_count(const wick_program_t* program) { return program->output_count; }
+
+const wick_port_t* wick_program_input(const wick_program_t* program, size_t index) {
+  return index < program->input_count ? &program->inputs[index] : NULL;
+}
+
+const wick_port_t* wick_program_output(const wick_program_t* program, size_t index) {
+  return index < program->output_count ? &program->outputs[index] : NULL;
+}
+
+const char* wick_port_name(const wick_port_t* port) { return port->name; }
+
+wick_dtype_t wick_port_dtype(const wick_port_t* port) { return port->dtype; }
+
+int wick_port_rank(const wick_port_t* port) { return port->rank; }
+
+int64_t wick_port_min_size(const wick_port_t* port, int dimension) {
+  return dimension >= 0 && dimension < port->rank ? port->sizes[dimension].min : -1;
+}
+
+int64_t wick_port_max_size(const wick_port_t* port, int dimension) {
+  return dimension >= 0 && dimension < port->rank ? port->sizes[dimension].max : -1;
+}
+
+// Where a run first met a symbol.
+typedef struct {
+  const wick_port_t* port;
+  int dimension;
+  int64_t value;
+} binding_t;
+
+#define GIVEN "input '%s': size %" PRId64 " in dimension %d; it must be "
+
+static wick_status_t check_size(const wick_port_t* port, int d, int64_t size, binding_t* bindings) {
+  const wick_size_rule_t* rule = &port->sizes[d];
+  const char* name = port->name;
+  if (size < rule->min || size > rule->max) {
+    WICK_REQUIRE(rule->min != rule->max, GIVEN "%" PRId64, name, size, d, rule->min);
+    WICK_REQUIRE(rule->max != INT64_MAX, GIVEN "at least %" PRId64, name, size, d, rule->min);
+    return WICK_FAIL(WICK_INVALID_ARGUMENT, GIVEN "from %" PRId64 " to %" PRId64, name, size, d,
+                     rule->min, rule->max);
+  }
+  if (rule->symbol < 0) return WICK_OK;
+
+  binding_t* binding = &bindings[rule->symbol];
+  if (binding->port) {
+    const int64_t expected = rule->scale * binding->value + rule->offset;
+    WICK_REQUIRE(size == expected, GIVEN "%" PRId64 ", to go with dimension %d of input '%s'", name,
+                 size, d, expected, binding->dimension, binding->port->name);
+  }
+  if ((size - rule->offset) % rule->scale) {
+    WICK_REQUIRE(rule->offset, GIVEN "a multiple of %" PRId64, name, size, d, rule->scale);
+    return WICK_FAIL(WICK_INVALID_ARGUMENT, GIVEN "a multiple of %" PRId64 ", plus %" PRId64, name,
+                     size, d, rule->scale, rule->offset);
+  }
+  if (!binding->port) *binding = (binding_t){port, d, (size - rule->offset) / rule->scale};
+  return WICK_OK;
+}
+
+static wick_status_t check_input(const wick_port_t* port, const wick_tensor_t* input,
+                                 binding_t* bindings) {
+  WICK_REQUIRE(input && input->storage, "input '%s': NULL; it must be a tensor", port->name);
+  WICK_REQUIRE(input->dtype == port->dtype, "input '%s': dtype %s; it must be %s", port->name,
+               wick_dtype_name(input->dtype), wick_dtype_name(port->dtype));
+  WICK_REQUIRE(input->rank == port->rank, "input '%s': rank %d, with sizes %s; the rank must be %d",
+               port->name, input->rank, wick_shape_text(input).text, (int)port->rank);
+  for (int d = 0; d < port->rank; d++) WICK_TRY(check_size(port, d, input->sizes[d], bindings));
+  return WICK_OK;
+}
+
+static wick_status_t refuse_count(const wick_program_t* program, size_t count) {
+  char names[512] = "";
+  size_t length = 0;
+  for (size_t i = 0; i < program->input_count && length < sizeof names; i++) {
+    length += (size_t)snprintf(names + length, sizeof names - length, "%s'%s'", i ? ", " : ": ",
+                               program->inputs[i].name);
+  }
+  return WICK_FAIL(WICK_INVALID_ARGUMENT, "run: %zu inputs; the model takes %zu%s", count,
+                   program->input_count, names);
+}
+
+wick_status_t wick_check_inputs(const wick_program_t* program, wick_tensor_t* const* inputs,
+                                size_t count) {
+  if (count != program->input_count) return refuse_count(program, count);
+  WICK_REQUIRE(inputs || count == 0, "run: inputs is NULL");
+  WICK_SCOPED_BLOCK binding_t* bindings =
+      wick_block_allocate(program->symbol_count, sizeof *bindings);
+  if (!bindings) return WICK_OUT_OF_MEMORY;
+  memset(bindings, 0, program->symbol_count * sizeof *bindings);
+  for (size_t i = 0; i < count; i++) WICK_TRY(check_input(&program->inputs[i], inputs[i], bindings));
+  return WICK_OK;
+}

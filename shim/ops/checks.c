@@ -1,0 +1,45 @@
+#include "shim/ops/checks.h"
+
+#include "shim/core/copy.h"
+
+wick_status_t wick_check_operand(const char* op, const char* what, const wick_tensor_t* tensor,
+                                 wick_dtype_t dtype, int rank) {
+  WICK_REQUIRE(tensor && tensor->storage && !tensor->packed, "%s: %s is not a strided tensor", op,
+               what);
+  WICK_REQUIRE(tensor->dtype == dtype, "%s: %s has dtype %s; it must be %s", op, what,
+               wick_dtype_name(tensor->dtype), wick_dtype_name(dtype));
+  WICK_REQUIRE(rank < 0 || tensor->rank == rank, "%s: %s has rank %d; it must be %d", op, what,
+               tensor->rank, rank);
+  return WICK_OK;
+}
+
+wick_status_t wick_check_bias(const char* op, const wick_tensor_t* bias, wick_dtype_t dtype,
+                              int64_t count) {
+  if (!bias) return WICK_OK;
+  WICK_TRY(wick_check_operand(op, "the bias", bias, dtype, 1));
+  WICK_REQUIRE(bias->sizes[0] == count, "%s: a bias of %" PRId64 "; there are %" PRId64 " outputs",
+               op, bias->sizes[0], count);
+  return WICK_OK;
+}
+
+wick_status_t wick_dense_parameters(const char* op, const wick_tensor_t* weight,
+                                    const wick_tensor_t* bias, wick_tensor_t** out_weight,
+                                    wick_tensor_t** out_bias) {
+  WICK_TRY(wick_check_operand(op, "the weight", weight, WICK_FLOAT32, -1));
+  WICK_TRY(wick_check_bias(op, bias, WICK_FLOAT32, weight->sizes[0]));
+  WICK_TRY(wick_tensor_contiguous(weight, out_weight));
+  return bias ? wick_tensor_contiguous(bias, out_bias) : WICK_OK;
+}
+
+wick_status_t wick_dense_residual(const char* op, const wick_epilogue_t* epilogue,
+                                  const wick_tensor_t* result, wick_tensor_t** out_residual) {
+  WICK_REQUIRE((unsigned)epilogue->activation <= WICK_HARDSWISH, "%s: activation %d is unknown", op,
+               (int)epilogue->activation);
+  WICK_REQUIRE(epilogue->min <= epilogue->max, "%s: the clamp's bounds are out of order", op);
+  const wick_tensor_t* residual = epilogue->residual;
+  if (!residual) return WICK_OK;
+  WICK_TRY(wick_check_operand(op, "the residual", residual, WICK_FLOAT32, -1));
+  WICK_REQUIRE(wick_tensor_same_sizes(residual, result), "%s: a residual of %s; the result is %s",
+               op, wick_shape_text(residual).text, wick_shape_text(result).text);
+  return wick_tensor_contiguous(residual, out_residual);
+}

@@ -1,0 +1,25 @@
+// Checks that several operators share. `op` and `what` go into the message.
+
+#ifndef WICK_SHIM_OPS_CHECKS_H_
+#define WICK_SHIM_OPS_CHECKS_H_
+
+#include "shim/ops/ops.h"
+
+// That `tensor` is there, is strided, has `dtype`, and has `rank` unless that is negative.
+wick_status_t wick_check_operand(const char* op, const char* what, const wick_tensor_t* tensor,
+                                 wick_dtype_t dtype, int rank);
+
+// That `bias` is NULL or holds `count` values of `dtype`.
+wick_status_t wick_check_bias(const char* op, const wick_tensor_t* bias, wick_dtype_t dtype,
+                              int64_t count);
+
+// Checks a float32 layer's weight and bias, and gives row-major versions of them.
+wick_status_t wick_dense_parameters(const char* op, const wick_tensor_t* weight,
+                                    const wick_tensor_t* bias, wick_tensor_t** out_weight,
+                                    wick_tensor_t** out_bias);
+
+// Checks `epilogue` against the result that it follows, and gives its residual row-major.
+wick_status_t wick_dense_residual(const char* op, const wick_epilogue_t* epilogue,
+                                  const wick_tensor_t* result, wick_tensor_t** out_residual);
+
+#endif  // WICK_SHIM_OPS_CHECKS_H_

@@ -1,0 +1,75 @@
+#include "shim/core/copy.h"
+#include "shim/core/view.h"
+#include "shim/ops/checks.h"
+#include "shim/ops/cpu.h"
+
+// Keeps the strides when there is nothing to convert, since the backends take any.
+static wick_status_t in_dtype(const wick_tensor_t* tensor, wick_dtype_t dtype,
+                              wick_tensor_t** out_tensor) {
+  return tensor->dtype == dtype ? wick_tensor_alias(tensor, out_tensor)
+                                : wick_op_dense(tensor, dtype, out_tensor);
+}
+
+static wick_tensor_t batched(const wick_tensor_t* tensor) {
+  return tensor->rank == 3 ? *tensor : wick_view_unsqueeze(tensor, 0);
+}
+
+static wick_status_t multiply(const wick_tensor_t* a, const wick_tensor_t* b,
+                              const wick_tensor_t* product) {
+  WICK_SCOPED wick_tensor_t* left = NULL;
+  WICK_SCOPED wick_tensor_t* right = NULL;
+  WICK_TRY(in_dtype(a, product->dtype, &left));
+  WICK_TRY(in_dtype(b, product->dtype, &right));
+  const wick_tensor_t views[] = {batched(left), batched(right), batched(product)};
+  if (product->dtype == WICK_FLOAT32) return WICK_CPU(matmul)(&views[0], &views[1], &views[2]);
+  return wick_lite_matmul(&views[0], &views[1], &views[2]);
+}
+
+static wick_status_t check_product(const char* name, int rank, const wick_tensor_t* out,
+                                   const wick_tensor_t* a, const wick_tensor_t* b) {
+  WICK_TRY(wick_check_operand(name, "the first matrix", a, a->dtype, rank));
+  WICK_TRY(wick_check_operand(name, "the second matrix", b, a->dtype, rank));
+  WICK_TRY(wick_check_operand(name, "the output", out, a->dtype, rank));
+  WICK_REQUIRE(a->dtype != WICK_BOOL, "%s: dtype bool; it must be a number", name);
+  WICK_REQUIRE(a->sizes[rank - 1] == b->sizes[rank - 2] && (rank == 2 || a->sizes[0] == b->sizes[0]),
+               "%s: sizes %s and %s cannot be multiplied", name, wick_shape_text(a).text,
+               wick_shape_text(b).text);
+  wick_tensor_t expected = *a;
+  expected.sizes[rank - 1] = b->sizes[rank - 1];
+  WICK_REQUIRE(wick_tensor_same_sizes(out, &expected), "%s: an output of %s; the product is %s",
+               name, wick_shape_text(out).text, wick_shape_text(&expected).text);
+  return WICK_OK;
+}
+
+wick_status_t wick_op_matmul(const char* name, int rank, const wick_tensor_t* out,
+                             const wick_tensor_t* addend, const wick_tensor_t* a,
+                             const wick_tensor_t* b, double beta, double alpha) {
+  WICK_TRY(check_product(name, rank, out, a, b));
+  const wick_dtype_t compute = wick_lite_compute_dtype(out->dtype);
+  WICK_SCOPED wick_tensor_t* converted = NULL;
+  wick_tensor_t expanded;
+  if (addend) {
+    WICK_TRY(wick_check_operand(name, "the addend", addend, out->dtype, -1));
+    WICK_TRY(in_dtype(addend, compute, &converted));
+    WICK_REQUIRE(wick_view_expand(converted, out->sizes, rank, &expanded),
+                 "%s: an addend of %s; it must broadcast to %s", name, wick_shape_text(addend).text,
+                 wick_shape_text(out).text);
+  }
+  if (wick_tensor_numel(out) == 0) return WICK_OK;
+
+  const bool shared = out->storage == a->storage || out->storage == b->storage ||
+                      (addend && out->storage == addend->storage);
+  const bool direct = out->dtype == compute && wick_tensor_is_contiguous(out) && !shared;
+  WICK_SCOPED wick_tensor_t* product = NULL;
+  WICK_TRY(direct ? wick_tensor_alias(out, &product)
+                  : wick_tensor_empty(compute, out->sizes, NULL, rank, &product));
+  // As in BLAS, a factor of 0 hides NaN in what it multiplies.
+  if (alpha == 0.0 || a->sizes[rank - 1] == 0) {
+    wick_tensor_zero(product);
+  } else {
+    WICK_TRY(multiply(a, b, product));
+  }
+  if (addend) wick_lite_blend(product, alpha, &expanded, beta);
+  if (!direct) wick_lite_convert(out, product);
+  return WICK_OK;
+}
