@@ -1,0 +1,5 @@
+import sys
+
+from wick.cli import main
+
+sys.exit(main())

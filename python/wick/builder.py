@@ -1,0 +1,120 @@
+"""`wick export` and `wick build`. Only an export needs torch."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wick import output_folder, progress, sdk, shim, targets, workspace
+from wick.errors import Error
+from wick.manifest import WEIGHTS_FILE, Manifest
+
+if TYPE_CHECKING:
+    from torch.export import ExportedProgram
+
+
+def build(
+    program: ExportedProgram | str | os.PathLike[str],
+    *,
+    target: str,
+    out: str | os.PathLike[str],
+    name: str | None = None,
+    cpu: str = "xnnpack",
+    imports: Sequence[str] = (),
+) -> Path:
+    """Builds an ExportedProgram, a .pt2 file or a bundle into the folder `out`, and returns it.
+
+    `name` is the NAME in libNAME.a; by default it comes from the file's. `imports` are modules
+    that a .pt2 file needs, such as one that registers the type of its output. On failure it raises
+    `wick.Error` and leaves `out` as it was.
+    """
+    sdk.check_choices(target, cpu)
+    out = Path(out)
+    with output_folder.replacing(out) as folder, tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+        if isinstance(program, str | os.PathLike) and Path(program).is_dir():
+            bundle = Path(program)
+            if bundle.samefile(out):
+                raise Error(f"the build would replace its own bundle, {out}; choose another folder")
+        else:
+            bundle = scratch / "bundle"
+            bundle.mkdir()
+            _write_bundle(program, bundle, name, imports)
+        manifest = _read_bundle(bundle)
+        manifest = dataclasses.replace(
+            manifest, name=_checked_name(name or manifest.name), target=target, cpu=cpu
+        )
+
+        kit = sdk.get(target, cpu)
+        with progress.step(f"compiling {manifest.name} for {target}"):
+            targets.WRITERS[target](bundle.resolve(), manifest, kit, scratch, folder.resolve())
+            shutil.copyfile(bundle / WEIGHTS_FILE, folder / WEIGHTS_FILE)
+            licences = [(workspace.ROOT / file).read_bytes() for file in ("LICENSE", "NOTICE")]
+            (folder / "NOTICE").write_bytes(b"\n".join(licences))
+        dataclasses.replace(manifest, files=output_folder.listing(folder)).write(folder)
+    return out
+
+
+def export(source: Path, out: Path, name: str | None, imports: Sequence[str]) -> None:
+    with output_folder.replacing(out) as folder:
+        _write_bundle(source, folder, name, imports)
+
+
+def _write_bundle(
+    program: ExportedProgram | str | os.PathLike[str],
+    folder: Path,
+    name: str | None,
+    imports: Sequence[str],
+) -> None:
+    from wick import model_file
+
+    if name is not None:
+        _checked_name(name)
+    if isinstance(program, str | os.PathLike):
+        name = name or _name_from(Path(program))
+        program = model_file.load(Path(program), imports)
+    with progress.step("generating code"):
+        from wick.exporter import bundle
+
+        bundle.write(program, name or "model", folder)
+
+
+def _read_bundle(bundle: Path) -> Manifest:
+    manifest = Manifest.read(bundle)
+    if manifest.target:
+        raise Error(f"{bundle} is a finished build; give a .pt2 file, or a bundle from `wick export`")
+    for file in manifest.files:
+        if not (bundle / file).is_file():
+            raise Error(f"the bundle {bundle} has lost {file}; copy or export it again")
+    with (bundle / WEIGHTS_FILE).open("rb") as weights:
+        is_own = manifest.fingerprint.encode() in weights.read(256)
+        if not is_own or weights.seek(0, os.SEEK_END) != manifest.weights_bytes:
+            raise Error(f"{weights.name} is cut off or not this bundle's; copy or export it again")
+    if missing := [op.name for op in manifest.operators if op.symbol not in shim.functions()]:
+        raise Error(f"{bundle} needs {', '.join(missing)}, which this Wick lacks; upgrade it")
+    return manifest
+
+
+def _name_from(path: Path) -> str:
+    name = re.sub(r"[^A-Za-z0-9]+", "_", path.stem).strip("_")
+    return name if _is_valid_name(name) else f"model_{name}".rstrip("_")
+
+
+def _is_valid_name(name: str) -> bool:
+    # libwick.a and wick.h are taken.
+    return bool(re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,199}", name)) and name.lower() != "wick"
+
+
+def _checked_name(name: str) -> str:
+    if not _is_valid_name(name):
+        raise Error(
+            f"the name {name!r} cannot go in C; use a letter, then letters, digits and underscores, "
+            "and not 'wick' itself"
+        )
+    return name

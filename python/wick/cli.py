@@ -1,0 +1,109 @@
+"""The `wick` command."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import wick
+from wick import builder, inspection, sdk
+from wick.errors import Error, summary
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        arguments.run(arguments)
+    except KeyboardInterrupt:
+        print("wick: interrupted", file=sys.stderr)
+        return 130
+    except Exception as error:
+        if os.environ.get("WICK_TRACEBACK"):
+            raise
+        message = str(error)
+        if not isinstance(error, Error | OSError):
+            message = f"{summary(error)}\nThis is a fault in Wick. WICK_TRACEBACK=1 shows where."
+        print(f"wick: error: {message}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _build(given: argparse.Namespace) -> None:
+    wick.build(
+        given.model,
+        target=given.target,
+        out=given.out,
+        name=given.name,
+        cpu=given.cpu,
+        imports=given.imports,
+    )
+    print(f"built {given.out}")
+
+
+def _export(given: argparse.Namespace) -> None:
+    builder.export(given.model, given.out, given.name, given.imports)
+    print(f"exported {given.out}")
+
+
+def _check(given: argparse.Namespace) -> None:
+    from wick import check
+
+    check.run(given.folder, given.model, given.imports, given.tolerance)
+
+
+def _inspect(given: argparse.Namespace) -> None:
+    print(inspection.describe(given.folder))
+
+
+def _sdk(given: argparse.Namespace) -> None:
+    sdk.copy_to(given.out, given.target, given.cpu)
+    print(f"built {given.out}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="wick", description=wick.__doc__, allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"wick {wick.__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: object, text: str) -> argparse.ArgumentParser:
+        # An abbreviation that works today would stop working when a flag is added.
+        added = commands.add_parser(name, help=text, description=text, allow_abbrev=False)
+        added.set_defaults(run=run)
+        return added
+
+    build = command("build", _build, "make a library or a web package from a model")
+    export = command("export", _export, "make a bundle, which builds later with no torch")
+    check = command("check", _check, "run a build, and compare it with PyTorch")
+    inspect = command("inspect", _inspect, "show the signature, operators and sizes")
+    kit = command("sdk", _sdk, "make the static library alone")
+
+    build.add_argument("model", type=Path, help="a .pt2 file from torch.export.save, or a bundle")
+    check.add_argument("folder", type=Path, help="a build")
+    inspect.add_argument("folder", type=Path, help="a build or a bundle")
+    for each in (export, check):
+        each.add_argument("model", type=Path, help="a .pt2 file from torch.export.save")
+    for each in (build, kit):
+        each.add_argument("--target", required=True, choices=sdk.VARIANTS)
+        each.add_argument("--cpu", default="xnnpack", choices=sdk.CPUS, help="the CPU backend")
+    for each in (build, export, kit):
+        each.add_argument("-o", "--out", required=True, type=Path, metavar="DIR")
+    for each in (build, export):
+        each.add_argument("--name", help="the NAME in libNAME.a (default: from the file's name)")
+    for each in (build, export, check):
+        each.add_argument(
+            "--import",
+            dest="imports",
+            action="append",
+            default=[],
+            metavar="MODULE",
+            help="import this module or .py file before loading the model; may be repeated",
+        )
+    check.add_argument(
+        "--tolerance",
+        type=float,
+        help="the error allowed, as a share of each output's scale (default: 1e-4 for float32)",
+    )
+    return parser

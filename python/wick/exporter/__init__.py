@@ -1,0 +1,1 @@
+"""Turns an ExportedProgram into a bundle. `bundle.write` leads through the steps."""

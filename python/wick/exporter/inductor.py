@@ -1,0 +1,300 @@
+"""Runs AOTInductor's code generator, with no compiler. No other module touches its internals.
+
+Inductor writes the loops and the body of one function that calls them and the shim. The model
+class, the container and the interface that it would put round them are left out: shim/model does
+their work.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+from unittest.mock import patch
+
+import torch
+from torch import fx
+from torch._export.utils import _compiling_state_context
+from torch._inductor import codecache, compile_fx, cpp_builder, ir, lowering, scheduler
+from torch._inductor.codegen import common, cpp, cpp_utils
+from torch._inductor.codegen.cpp_wrapper_cpu import CppWrapperCpu
+from torch._inductor.virtualized import V
+
+from wick.errors import Error, summary
+from wick.exporter import c_text, coverage, layers
+
+_OPTIONS = {
+    "cpp.threads": 1,
+    "cpp.dynamic_threads": False,
+    # Scalar source, which clang vectorises for each target. It also keeps Inductor from probing
+    # the host's compiler.
+    "cpp.vec_isa_ok": False,
+    # Wick has fused its layers and chosen their layouts. Inductor's patterns would add operators
+    # that Wick lacks, and one of them loses the alpha of add(c, a @ b, alpha=k).
+    "pattern_matcher": False,
+    "layout_optimization": False,
+    "freezing": False,
+    "max_autotune": False,
+    "max_autotune_gemm": False,
+    "size_asserts": False,
+    "alignment_asserts": False,
+    "force_disable_caches": True,
+    "aot_inductor.output_path": "wick",
+}
+
+# Inductor's settings and these patches are global.
+_lock = threading.Lock()
+
+
+@dataclass
+class Generated:
+    kernels: str = ""
+    body: str = ""
+    arguments: list[str] = field(default_factory=list)
+    """The variable that the body uses for each of the graph's placeholders."""
+    constants: dict[str, torch.Tensor] = field(default_factory=dict)
+    """Those that Inductor made itself, by their variables."""
+    calls: list[coverage.Call] = field(default_factory=list)
+
+
+def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
+    """`input_names` has the user's name for each placeholder, by position, that is an input."""
+    result = Generated()
+
+    def capture(graph: Any, wrapper: str, kernels: str, *args: Any, **kwargs: Any) -> str:
+        result.kernels, result.body = _tidy_kernels(kernels), _tidy(wrapper)
+        result.arguments = list(graph.graph_inputs)
+        result.constants = dict(graph.constants)
+        return "unused.so"
+
+    examples = [node.meta["val"] for node in module.graph.find_nodes(op="placeholder")]
+    with _lock, contextlib.ExitStack() as stack:
+        common.init_backend_registration()
+        for owner, name, replacement in [
+            (codecache.AotCodeCompiler, "compile", capture),
+            (common.device_codegens["cpu"], "cpp_wrapper_codegen", _Wrapper),
+            (cpp_builder, "is_gcc", lambda: False),
+            (cpp_builder, "is_msvc_cl", lambda: False),
+            # Two passes vectorise, and Welford's one does not.
+            (lowering, "use_two_step_variance", lambda *args, **kwargs: True),
+            (cpp.LoopLevel, "lines", _loop_lines),
+            (cpp.CppKernel, "device_assert_async", _assert_tensor),
+            (ir.AssertScalar, "codegen", _assert_scalar),
+            (scheduler.Scheduler, "codegen_extern_call", _recording(result.calls)),
+            *_IndexChecks(input_names).patches(),
+        ]:
+            stack.enter_context(patch.object(owner, name, replacement))
+        stack.enter_context(_without_onednn())
+        stack.enter_context(_compiling_state_context())
+        shims = {"aot_inductor.custom_ops_to_c_shims": {op: [] for op in layers.OPERATORS}}
+        try:
+            compile_fx.compile_fx_aot(module, examples, config_patches=_OPTIONS | shims)
+        except Exception as error:
+            coverage.require_supported(result.calls)
+            cause = getattr(error, "inner_exception", error)
+            raise Error(f"PyTorch's compiler cannot take this model: {summary(cause)}") from error
+    coverage.require_supported(result.calls, result.body)
+    return result
+
+
+@contextlib.contextmanager
+def _without_onednn() -> Iterator[None]:
+    before = torch._C._get_mkldnn_enabled()
+    torch._C._set_mkldnn_enabled(False)
+    try:
+        yield
+    finally:
+        torch._C._set_mkldnn_enabled(before)
+
+
+class _Wrapper(CppWrapperCpu):
+    """Writes a function's body alone, in the words of shim/prelude/wrapper.h."""
+
+    @staticmethod
+    def create(*args: Any, **kwargs: Any) -> _Wrapper:
+        return _Wrapper()
+
+    def _leave_out(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+    write_header = write_prefix = finalize_prefix = _leave_out
+    add_device_include = include_extra_header = _leave_out
+    generate_before_suffix = generate_end = _leave_out
+    # Such operators are reported as lacking.
+    generate_fallback_kernel_with_runtime_lookup = _leave_out
+
+    def write_wrapper_decl(self) -> None:
+        with self.prefix.indent():
+            self.codegen_inputs()
+
+    def _define_kernel_helper(self, kernel_name: str, kernel_body: str, *args: Any, **kwargs: Any) -> None:
+        self.kernel_declarations.splice(f"\n{kernel_body}\n")
+
+    def codegen_device(self, device: torch.device) -> str:
+        return f"aoti_torch_device_type_{device.type}(), 0"
+
+    def codegen_device_idx(self, device: torch.device, device_id: str) -> str:
+        return "0"
+
+    def codegen_dtype(self, dtype: torch.dtype) -> str:
+        return _code("dtype", dtype)
+
+    def codegen_layout(self, layout: torch.layout) -> str:
+        return _code("layout", layout)
+
+    def codegen_memory_format(self, memory_format: torch.memory_format) -> str:
+        return _code("memory_format", memory_format)
+
+    def val_to_arg_str_for_prim_type(self, val: Any, type_: Any) -> str:
+        if isinstance(val, str):
+            return c_text.string(val)
+        return super().val_to_arg_str_for_prim_type(val, type_)
+
+
+def _code(kind: str, constant: object) -> str:
+    return f"aoti_torch_{kind}_{str(constant).removeprefix('torch.')}()"
+
+
+_inductor_loop_lines = cpp.LoopLevel.lines
+
+
+def _loop_lines(loop: cpp.LoopLevel) -> list[str] | None:
+    lines: list[str] | None = _inductor_loop_lines(loop)
+    # The pragma lets clang reorder this one sum. A compiler flag would reorder all arithmetic.
+    if lines and loop.is_reduction:
+        return ["#pragma clang loop vectorize(enable)", *lines]
+    return lines
+
+
+def _assert_tensor(kernel: cpp.CppKernel, condition: object, message: str) -> None:
+    kernel.compute.writeline(f"WICK_CHECK({condition}, {c_text.string(message)});")
+
+
+def _assert_scalar(node: ir.AssertScalar, wrapper: CppWrapperCpu) -> None:
+    condition = V.graph.wrapper_code.codegen_cpp_sizevar(node.scalar, simplify=False)
+    message = c_text.string(f"a value breaks a rule that export recorded: {node.msg}")
+    wrapper.writeline(f"WICK_CHECK(({condition}), {message});")
+
+
+def _recording(calls: list[coverage.Call]) -> Any:
+    generate_call = scheduler.Scheduler.codegen_extern_call
+
+    def record(owner: scheduler.Scheduler, scheduled: Any) -> None:
+        node = scheduled.node
+        try:
+            generate_call(owner, scheduled)
+        finally:
+            if call := _describe_call(node):
+                calls.append(call)
+
+    return record
+
+
+def _describe_call(node: Any) -> coverage.Call | None:
+    operator = getattr(node, "op_overload", None)
+    kernel = getattr(node, "cpp_kernel_name", None)
+    if operator is None or not kernel:
+        return None
+    symbol: str | None = CppWrapperCpu.get_c_shim_func_name(kernel, "cpu")
+    if isinstance(node, ir.ScatterFallback):
+        symbol = f"{symbol}".replace("__", "_") + "_out"
+    elif getattr(node, "use_runtime_dispatch", False):
+        symbol = None
+    name = re.sub(r"^wick\.wick_|\.(default|out)$", "", str(operator))
+    origins = [node.origin_node, *node.origins]
+    traces = (origin.meta.get("stack_trace") for origin in origins if origin is not None)
+    dtype = node.inputs[0].get_dtype() if node.inputs else None
+    return coverage.Call(name, symbol, dtype, next(filter(None, traces), None))
+
+
+class _IndexChecks:
+    """Makes a failed bounds check give the index, its range, and the input that it came from."""
+
+    def __init__(self, input_names: dict[int, str]) -> None:
+        self._input_names = input_names
+        self._checking: tuple[Any, bool] | None = None
+
+    def patches(self) -> list[tuple[Any, str, Any]]:
+        update, index = cpp_utils.CppCSEVariable.update_on_args, common.CSEProxy.indirect_indexing
+
+        def track_loads(variable: Any, name: str, args: Any, kwargs: Any) -> None:
+            update(variable, name, args, kwargs)
+            if name == "load":
+                variable.wick_buffers = {args[1]}
+            else:
+                variable.wick_buffers = _buffers(variable).union(*map(_buffers, args))
+
+        def note_index(proxy: Any, var: Any, size: Any, check: bool = True, wrap_neg: bool = True) -> Any:
+            self._checking = (var, wrap_neg)
+            try:
+                return index(proxy, var, size, check, wrap_neg)
+            finally:
+                self._checking = None
+
+        def write_check(kernel: Any, var: Any, lower: str | None, upper: str | None, mask: Any = None) -> str:
+            return self._check(var, lower, upper, mask)
+
+        return [
+            (cpp_utils.CppCSEVariable, "update_on_args", track_loads),
+            (common.CSEProxy, "indirect_indexing", note_index),
+            (cpp.CppKernel, "indirect_assert", write_check),
+        ]
+
+    def _check(self, var: Any, lower: str | None, upper: str | None, mask: Any) -> str:
+        given, wraps = self._checking or (var, False)
+        bounds = [f"{var} < {lower}"] * bool(lower) + [f"{var} >= {upper}"] * bool(upper)
+        condition = " || ".join(bounds)
+        if mask:
+            condition = f"{mask} && ({condition})"
+        names = self._origins(_buffers(given))
+        origin = f"input {' or '.join(map(repr, names))}" if names else "a computed index"
+        size = upper or "INT64_MAX"
+        lowest = f"-({size})" if wraps else "0"
+        return f"if ({condition}) wick::refuse_index({c_text.string(origin)}, {given}, {lowest}, {size})"
+
+    def _origins(self, buffers: set[str]) -> list[str]:
+        graph = V.graph
+        seen, pending = set(buffers), list(buffers)
+        while pending:
+            buffer = graph.try_get_buffer(pending.pop())
+            if isinstance(buffer, ir.Operation):
+                reads = set(buffer.get_read_names()) - seen
+                seen |= reads
+                pending += reads
+        while getattr(graph, "parent", None):
+            graph = graph.parent
+        placeholders = list(graph.graph_inputs)
+        return [name for place, name in self._input_names.items() if placeholders[place] in seen]
+
+
+def _buffers(variable: object) -> set[str]:
+    return getattr(variable, "wick_buffers", set())
+
+
+def _outside_strings(pattern: str, replacement: str, code: str) -> str:
+    def replace(found: re.Match[str]) -> str:
+        return found[0] if found[0].startswith('"') else found.expand(replacement)
+
+    return re.sub(rf'"(?:[^"\\\n]|\\.)*"|{pattern}', replace, code)
+
+
+def _tidy(code: str) -> str:
+    code = re.sub(r"^\s*//.*\n", "", code, flags=re.MULTILINE)
+    # Inductor counts on `long` having 64 bits, but on wasm32 it has 32.
+    code = _outside_strings(r"\b(\d+)L\b", r"INT64_C(\1)", code)
+    return _outside_strings(r"<long>", "<int64_t>", code)
+
+
+def _tidy_kernels(code: str) -> str:
+    steps = [
+        (r"^#include .*\n", ""),
+        (r'^extern "C"\s+void\s+', "[[gnu::noinline]] void "),
+        # The flag is shared by the whole process. Without it, a division by zero fails at once.
+        (r"^.*inductor_cpu_integer_div_error.*\n", ""),
+        (r"\bstd::(exp|erf|tanh)\(", r"wick::\1("),
+    ]
+    return _tidy(functools.reduce(lambda text, s: re.sub(*s, text, flags=re.MULTILINE), steps, code))

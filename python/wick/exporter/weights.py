@@ -1,0 +1,129 @@
+"""Writes weights.safetensors.
+
+The safetensors library would sort the tensors by name. They are laid out by hand because the
+runtime wants them in the order of use, and the fingerprint at a fixed place.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from wick import dtypes
+from wick.errors import Error
+from wick.exporter.graph import Constant
+from wick.exporter.signature import MAX_RANK
+
+FORMAT = "1"
+_ALIGNMENT = 64
+
+
+@dataclass
+class Stored:
+    name: str
+    tensor: torch.Tensor
+    digest: str
+    offset: int = 0
+    """From the start of the file."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A wick_constant_t."""
+
+    stored: int
+    bias: int
+    is_state: bool
+    pack: str | None
+    attributes: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class WeightsFile:
+    stored: list[Stored]
+    entries: list[Entry]
+    entry_of: list[int]
+    """For each constant that was given, its place in `entries`."""
+    fingerprint: str
+    start: bytes
+    bytes: int
+
+
+def write(constants: list[Constant], path: Path) -> WeightsFile:
+    """Equal tensors are stored once, and equal layers are packed once."""
+    by_digest: dict[str, Stored] = {}
+
+    def store(name: str, tensor: torch.Tensor | None) -> str | None:
+        if tensor is None:
+            return None
+        if dtypes.name(tensor.dtype) not in dtypes.ALL or tensor.dim() > MAX_RANK:
+            raise Error(f"the weight {name!r} is {tensor.dtype} of rank {tensor.dim()}, which Wick lacks")
+        hasher = hashlib.sha256(f"{tensor.dtype} {list(tensor.shape)}".encode())
+        hasher.update(_bytes(tensor))
+        digest = hasher.hexdigest()
+        return by_digest.setdefault(digest, Stored(name, tensor, digest)).digest
+
+    parts = [
+        (store(c.name, c.tensor), store(f"{c.name}.bias", c.packing.bias if c.packing else None))
+        for c in constants
+    ]
+    # The format allows no gaps, so only this order keeps every tensor aligned.
+    stored = sorted(by_digest.values(), key=lambda item: -item.tensor.element_size())
+    place: dict[str | None, int] = {item.digest: i for i, item in enumerate(stored)} | {None: -1}
+
+    # Buffers that start out equal are still separate state.
+    keyed = [
+        (_entry(constant, place[weight], place[bias]), index if constant.is_state else -1)
+        for index, (constant, (weight, bias)) in enumerate(zip(constants, parts, strict=True))
+    ]
+    ordered = sorted(dict.fromkeys(keyed), key=lambda key: max(key[0].stored, key[0].bias))
+    numbers = {key: number for number, key in enumerate(ordered)}
+    entries = [entry for entry, _ in ordered]
+
+    # The entries count too: they tell apart models that use the same tensors in other ways.
+    described = repr([(item.name, item.digest) for item in stored]) + repr(entries)
+    fingerprint = hashlib.sha256(described.encode()).hexdigest()
+    header = _header(stored, fingerprint)
+    with path.open("wb") as file:
+        file.write(header)
+        for item in stored:
+            item.offset = file.tell()
+            file.write(_bytes(item.tensor))
+        length = file.tell()
+    start = header[: header.index(fingerprint.encode()) + len(fingerprint)]
+    return WeightsFile(stored, entries, [numbers[key] for key in keyed], fingerprint, start, length)
+
+
+def _entry(constant: Constant, stored: int, bias: int) -> Entry:
+    packing = constant.packing
+    if packing is None:
+        return Entry(stored, bias, constant.is_state, None, ())
+    return Entry(stored, bias, False, packing.function, packing.attributes)
+
+
+def _bytes(tensor: torch.Tensor) -> memoryview:
+    dense = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu").copy_(tensor)
+    return dense.view(-1).view(torch.uint8).numpy().data
+
+
+def _header(stored: list[Stored], fingerprint: str) -> bytes:
+    document: dict[str, object] = {
+        "__metadata__": {"wick_format": FORMAT, "wick_fingerprint": fingerprint}
+    }
+    offset = 0
+    for index, item in enumerate(stored):
+        dtype = dtypes.ALL[dtypes.name(item.tensor.dtype)]
+        document[f"{index}:{item.name}"] = {
+            "dtype": dtype.stored_as,
+            "shape": [*item.tensor.shape, *([2] if dtype.parts == 2 else [])],
+            "data_offsets": [offset, offset + item.tensor.nbytes],
+        }
+        offset += item.tensor.nbytes
+    text = json.dumps(document, separators=(",", ":")).encode()
+    text += b" " * (-(8 + len(text)) % _ALIGNMENT)
+    return struct.pack("<Q", len(text)) + text

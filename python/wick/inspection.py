@@ -1,0 +1,71 @@
+"""`wick inspect`: a bundle's or a build's signature, operators and sizes."""
+
+from __future__ import annotations
+
+import gzip
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from wick.manifest import WEIGHTS_FILE, Manifest, Port
+
+
+def printable(name: str) -> str:
+    """A user's name, kept from moving the terminal's cursor."""
+    return name if name.isprintable() else repr(name)
+
+
+def describe(folder: Path) -> str:
+    manifest = Manifest.read(folder)
+    kind = f"a {manifest.target} build on {manifest.cpu}" if manifest.target else "a bundle"
+    sections = {
+        "Inputs": list(map(_port_row, manifest.inputs)),
+        "Outputs": list(map(_port_row, manifest.outputs)),
+        "Dynamic sizes": list(_symbol_rows(manifest.inputs)),
+        "Operators": list(_operator_rows(manifest)),
+        "Sizes": list(_size_rows(folder, manifest)),
+    }
+    parts = [f"{manifest.name}: {kind}, exported with torch {manifest.torch}"]
+    parts += [f"{title}\n{_table(rows)}" for title, rows in sections.items() if rows]
+    return "\n\n".join(parts)
+
+
+def _port_row(port: Port) -> Sequence[str]:
+    shape = f"[{', '.join(map(str, port.shape))}]"
+    return printable(port.name), port.dtype, shape, "written to" if port.mutated else ""
+
+
+def _symbol_rows(inputs: list[Port]) -> Iterator[Sequence[str]]:
+    sizes = {str(size): size for port in inputs for size in port.shape if size.symbol}
+    for text, size in sizes.items():
+        yield text, f"{size.min} or more" if size.max is None else f"{size.min} to {size.max}"
+
+
+def _operator_rows(manifest: Manifest) -> Iterator[Sequence[str]]:
+    for operator in manifest.operators:
+        backend = (manifest.cpu or "xnnpack") if operator.tuned else "aten_lite"
+        yield operator.name, backend, f"x{operator.calls}"
+    if manifest.generated_kernels:
+        yield "fused loops", "generated", f"x{manifest.generated_kernels}"
+
+
+def _size_rows(folder: Path, manifest: Manifest) -> Iterator[Sequence[str]]:
+    def gzipped(paths: list[Path]) -> int:
+        return sum(len(gzip.compress(path.read_bytes())) for path in paths)
+
+    present = [folder / name for name in manifest.files if (folder / name).is_file()]
+    scripts = [path for path in present if path.suffix == ".js"]
+    for path in present:
+        if path.suffix == ".wasm":
+            download = f"{_bytes(gzipped([path, *scripts]))} gzipped, with the JavaScript"
+            yield path.name, _bytes(path.stat().st_size), download
+        elif path.suffix in (".a", ".so", ".cpp") or path.name == WEIGHTS_FILE:
+            yield path.name, _bytes(path.stat().st_size), ""
+
+
+def _bytes(count: int) -> str:
+    return f"{count / 1e6:.1f} MB" if count >= 1e6 else f"{count / 1e3:.1f} KB"
+
+
+def _table(rows: list[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)

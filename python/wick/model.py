@@ -1,0 +1,75 @@
+"""`wick.load`: a build, called like the PyTorch model that it came from."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from wick import sdk, trees
+from wick.errors import Error
+from wick.manifest import Manifest
+
+if TYPE_CHECKING:
+    import torch
+
+
+class _Runner(Protocol):
+    def run(self, inputs: list[torch.Tensor]) -> list[torch.Tensor]: ...
+    def reset(self) -> None: ...
+    def close(self) -> None: ...
+
+
+class Model:
+    """One instance of a built model. Get it from `wick.load`."""
+
+    def __init__(self, manifest: Manifest, runner: _Runner) -> None:
+        self._manifest = manifest
+        self._runner = runner
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Takes the PyTorch model's arguments, or just its tensors in order.
+
+        The result nests as PyTorch's does, with a dict in place of any class that has fields.
+        """
+        import torch
+
+        flat = not kwargs and all(isinstance(arg, torch.Tensor) for arg in args)
+        inputs = list(args) if flat else trees.bind(self._manifest.input_tree, args, kwargs)
+        for port, tensor in zip(self._manifest.inputs, inputs, strict=False):
+            if not isinstance(tensor, torch.Tensor):
+                raise Error(f"input {port.name!r}: a {type(tensor).__name__}; it must be a tensor")
+            if not tensor.is_cpu or tensor.layout != torch.strided or tensor.is_nested:
+                raise Error(f"input {port.name!r}: it must be a dense tensor on the CPU")
+        return trees.fill(self._manifest.output_tree, self._runner.run(inputs))
+
+    def reset(self) -> None:
+        """Puts mutable buffers, such as a KV cache, back to their exported values."""
+        self._runner.reset()
+
+    def close(self) -> None:
+        """Frees the model now. Otherwise that happens when it is collected."""
+        self._runner.close()
+
+    def __enter__(self) -> Model:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def load(folder: str | os.PathLike[str]) -> Model:
+    """Loads what `wick.build` made: a native build in this process, a web build in Node."""
+    folder = Path(folder)
+    manifest = Manifest.read(folder)
+    if manifest.target == "native":
+        from wick.runners.native import NativeRunner
+
+        return Model(manifest, NativeRunner(folder, manifest))
+    if manifest.target == "web":
+        from wick.runners.node import NodeRunner
+
+        return Model(manifest, NodeRunner(folder, manifest, sdk.node()))
+    if manifest.target is None:
+        raise Error(f"{folder} is a bundle; make something that runs from it with `wick build`")
+    raise Error(f"{folder} was built for {manifest.target}, which cannot run here")

@@ -1,0 +1,139 @@
+"""Runs a native build in this process, through its shared library."""
+
+from __future__ import annotations
+
+import _ctypes
+import contextlib
+import ctypes
+import shutil
+import tempfile
+import threading
+import weakref
+from ctypes import POINTER, byref, c_char_p, c_int, c_int32, c_int64, c_size_t, c_void_p
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from wick import dtypes
+from wick.errors import Error
+from wick.manifest import WEIGHTS_FILE, Manifest
+
+_OUT = POINTER(c_void_p)
+_SIZES = POINTER(c_int64)
+
+# The result's type, then the parameters'.
+_FUNCTIONS: dict[str, tuple[Any, ...]] = {
+    "wick_last_error": (c_char_p,),
+    "wick_weights_create": (c_int32, c_void_p, c_void_p, c_size_t, _OUT),
+    "wick_weights_destroy": (None, c_void_p),
+    "wick_model_create": (c_int32, c_void_p, c_void_p, _OUT),
+    "wick_model_destroy": (None, c_void_p),
+    "wick_model_reset": (c_int32, c_void_p),
+    "wick_model_run": (c_int32, c_void_p, _OUT, c_size_t, _OUT, c_size_t, c_void_p),
+    "wick_tensor_wrap": (c_int32, c_void_p, c_size_t, c_int32, _SIZES, _SIZES, c_int, _OUT),
+    "wick_tensor_release": (None, c_void_p),
+    "wick_tensor_rank": (c_int, c_void_p),
+    "wick_tensor_sizes": (_SIZES, c_void_p),
+    "wick_tensor_data": (c_void_p, c_void_p),
+}
+
+
+class NativeRunner:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self._manifest = manifest
+        self._lock = threading.Lock()
+        with contextlib.ExitStack() as held:
+            try:
+                # Mapped, so that pages which are only ever read to be packed can be dropped.
+                file = folder / WEIGHTS_FILE
+                data = np.memmap(file, mode="r") if file.stat().st_size else np.empty(0, np.uint8)
+                self._c = library = _open_library(folder / f"lib{manifest.name}.so")
+            except OSError as error:
+                raise Error(f"{folder} cannot be loaded: {error}; build it again") from None
+            held.callback(_ctypes.dlclose, library._handle)
+            held.callback(len, data)  # Keeps the mapping for as long as the weights.
+
+            program = getattr(library, f"{manifest.name}_program")
+            program.restype = c_void_p
+            weights, self._model = c_void_p(), c_void_p()
+            self._check(
+                library.wick_weights_create(program(), data.ctypes.data, data.size, byref(weights))
+            )
+            held.callback(library.wick_weights_destroy, weights)
+            self._check(library.wick_model_create(weights, None, byref(self._model)))
+            held.callback(library.wick_model_destroy, self._model)
+            self._finalizer = weakref.finalize(self, held.pop_all().close)
+
+    def run(self, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
+        """Takes and gives flat lists, in the order of the manifest's ports."""
+        ports = self._manifest.outputs
+        plain = [tensor.detach().resolve_conj().resolve_neg() for tensor in inputs]
+        with self._lock, contextlib.ExitStack() as held:
+            self._require_open()
+            handles = (c_void_p * len(plain))()
+            for index, tensor in enumerate(plain):
+                handles[index] = self._wrap(tensor, index)
+                held.callback(self._c.wick_tensor_release, handles[index])
+            outputs = (c_void_p * len(ports))()
+            self._check(
+                self._c.wick_model_run(self._model, handles, len(plain), outputs, len(ports), None)
+            )
+            for output in outputs:
+                held.callback(self._c.wick_tensor_release, output)
+            return [self._copy(out, port.dtype) for out, port in zip(outputs, ports, strict=True)]
+
+    def reset(self) -> None:
+        with self._lock:
+            self._require_open()
+            self._check(self._c.wick_model_reset(self._model))
+
+    def close(self) -> None:
+        with self._lock:
+            self._finalizer()
+
+    def _require_open(self) -> None:
+        if not self._finalizer.alive:
+            raise Error("the model is closed; load it again to use it")
+
+    def _check(self, status: int) -> None:
+        if status:
+            raise Error(self._c.wick_last_error().decode(errors="replace"))
+
+    def _wrap(self, tensor: torch.Tensor, index: int) -> int | None:
+        dtype = dtypes.name(tensor.dtype)
+        if dtype not in dtypes.ALL:
+            raise Error(f"input {index}: dtype {dtype}; Wick has no such dtype")
+        ints = c_int64 * tensor.dim()
+        room = tensor.untyped_storage().nbytes() - tensor.storage_offset() * tensor.element_size()
+        handle = c_void_p()
+        self._check(
+            self._c.wick_tensor_wrap(
+                tensor.data_ptr(),
+                max(room, 0),
+                dtypes.ALL[dtype].code,
+                ints(*tensor.shape),
+                ints(*tensor.stride()),
+                tensor.dim(),
+                byref(handle),
+            )
+        )
+        return handle.value
+
+    def _copy(self, handle: int, dtype: str) -> torch.Tensor:
+        shape = self._c.wick_tensor_sizes(handle)[: self._c.wick_tensor_rank(handle)]
+        result = torch.empty(shape, dtype=getattr(torch, dtype), device="cpu")
+        if result.nbytes:
+            ctypes.memmove(result.data_ptr(), self._c.wick_tensor_data(handle), result.nbytes)
+        return result
+
+
+def _open_library(path: Path) -> ctypes.CDLL:
+    # The loader knows a library by its path, so after a rebuild it would hand back the old one.
+    with tempfile.TemporaryDirectory() as folder:
+        library = ctypes.CDLL(shutil.copy(path, folder))
+    for name, (result, *parameters) in _FUNCTIONS.items():
+        function = getattr(library, name)
+        function.restype, function.argtypes = result, parameters
+    return library

@@ -1,0 +1,35 @@
+// What generated kernels call in place of functions that would keep their loops scalar.
+
+#ifndef WICK_SHIM_PRELUDE_KERNEL_MATH_H_
+#define WICK_SHIM_PRELUDE_KERNEL_MATH_H_
+
+#include <cmath>
+
+#include "program.h"
+#include "vector_math.h"
+
+namespace wick {
+namespace {
+
+#define WICK_VECTORISED(name)                                                    \
+  [[gnu::always_inline]] inline float name(float x) { return wick_##name##f(x); } \
+  template <typename T>                                                          \
+  auto name(T x) {                                                               \
+    return std::name(x);                                                         \
+  }
+WICK_VECTORISED(exp)
+WICK_VECTORISED(erf)
+WICK_VECTORISED(tanh)
+
+// `origin` says which of the model's inputs the index came from.
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_index(const char* origin, int64_t index,
+                                                         int64_t lowest, int64_t size) {
+  wick_run_refuse("%s: index %lld is out of range; it must be from %lld to %lld", origin,
+                  static_cast<long long>(index), static_cast<long long>(lowest),
+ static_cast<long long>(size) - 1);
+}
+
+}  // namespace
+}  // namespace wick
+
+#endif  // WICK_SHIM_PRELUDE_KERNEL_MATH_H_

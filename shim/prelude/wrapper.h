@@ -1,0 +1,109 @@
+// The names that Inductor's wrapper code uses. PyTorch's own versions, in aoti_runtime, bring
+// streams, strings, exceptions and static constructors with them.
+
+#ifndef WICK_SHIM_PRELUDE_WRAPPER_H_
+#define WICK_SHIM_PRELUDE_WRAPPER_H_
+
+#include <utility>
+
+#include "program.h"
+#include "wick_shim.h"
+
+#define AOTI_TORCH_ERROR_CODE_CHECK(call) check_status(call);
+
+namespace {
+
+[[gnu::noinline]] void check_status(AOTITorchError status) {
+  if (status != WICK_OK) wick_run_abandon(status);
+}
+
+class RAIIAtenTensorHandle {
+ public:
+  RAIIAtenTensorHandle() = default;
+  RAIIAtenTensorHandle(AtenTensorHandle handle) : handle_(handle) {}
+  RAIIAtenTensorHandle(RAIIAtenTensorHandle&& other) { *this = std::move(other); }
+  ~RAIIAtenTensorHandle() { reset(); }
+
+  // For inputs and constants, which outlive the run.
+  static RAIIAtenTensorHandle borrow(wick_tensor_t* tensor) {
+    RAIIAtenTensorHandle borrowed(reinterpret_cast<AtenTensorHandle>(tensor));
+    borrowed.owned_ = false;
+    return borrowed;
+  }
+
+  RAIIAtenTensorHandle& operator=(RAIIAtenTensorHandle&& other) {
+    if (this == &other) return *this;
+    reset();
+    handle_ = std::exchange(other.handle_, nullptr);
+    owned_ = other.owned_;
+    return *this;
+  }
+
+  operator AtenTensorHandle() const { return handle_; }
+  AtenTensorHandle get() const { return handle_; }
+
+  AtenTensorHandle release() {
+    if (owned_) return std::exchange(handle_, nullptr);
+    AtenTensorHandle alias;
+    check_status(aoti_torch_new_tensor_handle(handle_, &alias));
+    return alias;
+  }
+
+  void reset() {
+    if (owned_ && handle_) wick_tensor_release(tensor());
+    handle_ = nullptr;
+  }
+
+  void* data_ptr() const { return wick_tensor_data(tensor()); }
+  const int64_t* sizes() const { return wick_tensor_sizes(tensor()); }
+  const int64_t* strides() const { return wick_tensor_strides(tensor()); }
+  int64_t size(int64_t dimension) const { return sizes()[dimension]; }
+  int64_t stride(int64_t dimension) const { return strides()[dimension]; }
+
+  int64_t storage_offset() const {
+    int64_t offset;
+    check_status(aoti_torch_get_storage_offset(handle_, &offset));
+    return offset;
+  }
+
+ private:
+  wick_tensor_t* tensor() const { return reinterpret_cast<wick_tensor_t*>(handle_); }
+
+  AtenTensorHandle handle_ = nullptr;
+  bool owned_ = true;
+};
+
+[[gnu::noinline]] AtenTensorHandle reinterpret_tensor_wrapper(AtenTensorHandle base, int64_t rank,
+                                                              const int64_t* sizes,
+                                                              const int64_t* strides,
+                                                              int64_t extra_offset) {
+  AtenTensorHandle view;
+  check_status(aoti_torch__reinterpret_tensor(base, rank, sizes, strides, extra_offset, &view));
+  return view;
+}
+
+inline RAIIAtenTensorHandle wrap_with_raii_handle_if_needed(AtenTensorHandle handle) {
+  return handle;
+}
+
+template <typename T>
+T& temporary_reference(T&& value) {
+  return value;
+}
+
+template <typename T>
+RAIIAtenTensorHandle scalar_to_tensor_handle(T value) {
+  AtenTensorHandle tensor;
+  if constexpr (std::is_same_v<T, bool>) {
+    check_status(aoti_torch_scalar_to_tensor_bool(value, &tensor));
+  } else if constexpr (std::is_integral_v<T>) {
+    check_status(aoti_torch_scalar_to_tensor_int64(value, &tensor));
+  } else {
+    check_status(aoti_torch_scalar_to_tensor_float64(value, &tensor));
+  }
+  return tensor;
+}
+
+}  // namespace
+
+#endif  // WICK_SHIM_PRELUDE_WRAPPER_H_
