@@ -128,5 +128,5 @@ function arrange(named: object, { inputs }: Signature): Input[] {
 }
 
 function quote(name: string): string {
-  return JSON.stringify(name);
+  return `'${name}'`;
 }

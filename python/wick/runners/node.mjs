@@ -73,7 +73,7 @@ function toTensor(name, { buffer, shape, dtype }) {
   try {
     return new Tensor(new (ARRAYS[dtype] ?? Uint8Array)(buffer), shape, dtype);
   } catch (error) {
-    throw new WickError(error.code, `input ${JSON.stringify(name)}: ${error.message}`);
+    throw new WickError(error.code, `input '${name}': ${error.message}`);
   }
 }
 

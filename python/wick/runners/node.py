@@ -39,8 +39,8 @@ class NodeRunner:
         """Takes and gives flat lists, in the order of the manifest's ports."""
         ports = self._manifest.inputs
         if len(inputs) != len(ports):
-            names = ", ".join(json.dumps(port.name, ensure_ascii=False) for port in ports)
-            raise Error(f"got {len(inputs)} inputs; the model takes {len(ports)}: {names}")
+            names = ", ".join(f"'{port.name}'" for port in ports)
+            raise Error(f"run: {len(inputs)} inputs; the model takes {len(ports)}: {names}")
         request = {
             "command": "run",
             "inputs": [port.name for port in ports],
