@@ -1,0 +1,1 @@
+"""Times Wick beside its peers. docs/benchmarks.md has the method."""

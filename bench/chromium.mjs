@@ -1,0 +1,26 @@
+// Drives headless Chromium for chromium.py. Each line in is a call on a Playwright page, and each
+// line out is its result. It closes the browser when its input ends.
+
+import { createInterface } from "node:readline";
+import { chromium } from "playwright-core";
+
+const browser = await chromium.launch({
+  executablePath: process.argv[2],
+  args: ["--disable-gpu", "--disable-quic"],
+});
+
+// Each page has a context, and so a process and a cache, to itself.
+const pages = new Map();
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const { page, method, args } = JSON.parse(line);
+  try {
+    if (!pages.has(page)) pages.set(page, await browser.newPage());
+    const result = await pages.get(page)[method](...args);
+    // Other methods give Playwright's own objects.
+    console.log(JSON.stringify({ result: method === "evaluate" ? result : null }));
+  } catch (error) {
+    console.log(JSON.stringify({ error: error.message }));
+  }
+}
+await browser.close();
