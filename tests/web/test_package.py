@@ -1,0 +1,136 @@
+"""The files that are generated for a model: index.js, index.d.ts and package.json."""
+
+import dataclasses
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+
+import wick
+from tests.web.hosts import ROOT
+from tests.web.models import HOSTILE_NAMES, Assorted
+from wick import web_package
+from wick.manifest import Manifest, Size
+
+
+def run(*command, cwd):
+    return subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8", check=False)
+
+
+def type_errors(folder, lines):
+    """The lines of a program that tsc --strict rejects."""
+    (folder / "main.mts").write_text("\n".join(lines), encoding="utf-8")
+    tsc = ROOT / "node_modules/typescript/bin/tsc"
+    flags = ["--strict", "--noEmit", "--module", "nodenext", "--target", "es2022"]
+    output = run("node", tsc, *flags, "main.mts", cwd=folder).stdout
+    places = re.findall(r"^(\S+)\((\d+),\d+\): error", output, re.MULTILINE)
+    assert {file for file, _ in places} == {"main.mts"}, output
+    return {lines[int(line) - 1] for _, line in places}
+
+
+@pytest.fixture(scope="module")
+def project(lookup, tmp_path_factory):
+    """A new npm project that has installed the packed package."""
+    folder = tmp_path_factory.mktemp("project")
+    (folder / "package.json").write_text("{}")
+    assert run("npm", "pack", "--offline", lookup, cwd=folder).returncode == 0
+    install = run("npm", "install", "--offline", "--no-audit", *folder.glob("*.tgz"), cwd=folder)
+    assert install.returncode == 0, install.stderr
+    return folder
+
+
+def test_an_installed_package_loads_and_exports_only_its_api(project):
+    script = 'const api = await import("lookup"); await api.load(); console.log(Object.keys(api));'
+    result = run("node", "--input-type=module", "-e", script, cwd=project)
+    assert result.stdout.strip() == "[ 'Tensor', 'WickError', 'load' ]", result.stderr
+
+
+def test_types_reject_mistakes(project):
+    good = [
+        'import { load, Tensor, WickError } from "lookup";',
+        'import type { DType, Inputs, LoadOptions, Model, Outputs } from "lookup";',
+        "const model: Model = await load({ relaxedSimd: false } satisfies LoadOptions);",
+        "const ids = new Tensor(new BigInt64Array(2), [2]);",
+        "const features = new Tensor(new Float32Array(8), [2, 4]);",
+        "const outputs: Outputs = await model.run({ ids, features } satisfies Inputs);",
+        "const floats: Float32Array = outputs.vectors.data;",
+        'const mask: Tensor<"bool"> = new Tensor(new Uint8Array(1), [1], "bool");',
+        "const dtypes: DType[] = [mask, ids].map((tensor: Tensor) => tensor.dtype);",
+        '(error: unknown) => error instanceof WickError && error.code === "DISPOSED";',
+    ]
+    bad = [
+        "model.run({ ids, featurs: features });",
+        "model.run({ ids });",
+        "model.run({ ids: new Tensor(new Int32Array(2), [2]), features });",
+        "model.run({ ids, features: new Tensor(new Float32Array(8), [4], 'complex64') });",
+        "outputs.vector;",
+        "const unmarked: Tensor<'bool'> = new Tensor(new Uint8Array(1), [1]);",
+        "new Tensor(new Float32Array(1), [1], 'float16');",
+    ]
+    assert type_errors(project, good + bad) == set(bad)
+
+
+def rewrite(build, folder, **changes):
+    """Copies a build, and writes its package again with a changed manifest."""
+    shutil.copytree(build, folder)
+    manifest = dataclasses.replace(Manifest.read(build), **changes)
+    web_package.write(folder, manifest, build / web_package.RUNTIME_FOLDER)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def hostile(assorted, tmp_path_factory):
+    """Its outputs have hostile names from PyTorch. Python's syntax keeps them from its inputs."""
+    ports = Manifest.read(assorted).inputs
+    for index, name in enumerate(HOSTILE_NAMES):
+        ports[index] = dataclasses.replace(ports[index], name=name, shape=[Size(1, 9, name)])
+    return rewrite(assorted, tmp_path_factory.mktemp("hostile") / "model", inputs=ports), ports
+
+
+def test_hostile_names_stay_text(host, hostile):
+    package, ports = hostile
+    script = """
+        const { FORMATS, arrayLength } = await import(`${base}runtime/dtype.js`);
+        const inputs = Object.fromEntries(ports.map(([name, dtype, shape]) => [
+            name, new Tensor(new FORMATS[dtype].array(arrayLength(dtype, shape)), shape, dtype),
+        ]));
+        inputs.scalar.data[0] = 1.5;
+        inputs.flags.data.set([255, 0, 2]);
+        const model = await load();
+        const outputs = await model.run(inputs);
+        const written = [...inputs.total.data];
+        delete inputs.__proto__;
+        const { message } = await failure(() => model.run(inputs));
+        const values = Object.entries(outputs).map(([name, { data }]) => [name, Number(data[0])]);
+        return [values, written, message];
+    """
+    described = [
+        (port.name, port.dtype, [size.min for size in built.shape])
+        for port, built in zip(ports, Manifest.read(package).inputs, strict=True)
+    ]
+    values, written, message = host.evaluate(package, script, ports=described)
+    inputs = Assorted.inputs()
+    inputs["total"].zero_()
+    expected = Assorted()(**inputs)
+    for name in [*HOSTILE_NAMES, "set"]:
+        assert dict(values)[name] == expected[name].item()
+    assert written == inputs["total"].flatten().tolist()
+    assert "'__proto__' is missing" in message
+    assert "</script" not in (package / "index.js").read_text()
+
+
+def test_hostile_names_stay_text_in_types(hostile):
+    good = ['import type { Inputs, Outputs } from "./model/index.js";']
+    for index, name in enumerate(HOSTILE_NAMES):
+        key = json.dumps(name)
+        good.append(f"type T{index} = [Inputs[{key}]['shape'], Outputs[{key}]['shape']];")
+    bad = ['type Absent = Inputs["script"];']
+    assert type_errors(hostile[0].parent, good + bad) == set(bad)
+
+
+def test_two_outputs_with_one_name_are_refused(lookup, tmp_path):
+    twins = [dataclasses.replace(port, name="a.b") for port in Manifest.read(lookup).outputs]
+    with pytest.raises(wick.Error, match=r"2 outputs are named 'a\.b'"):
+        rewrite(lookup, tmp_path / "model", outputs=twins)
