@@ -90,39 +90,39 @@ typedef struct {
 
 // X(name, parameters, arguments). Each returns a status. Images are row-major
 // [batch, depth, height, width, channels], and a bias is NULL or row-major.
-#define WICK_LAYERS(X)                                                                          \
-  /* [batch, m, k] by [batch, k, n], with any strides, into a row-major `out`. */               \
-  X(matmul, (const wick_tensor_t* a, const wick_tensor_t* b, const wick_tensor_t* out),         \
-    (a, b, out))                                                                                \
-  /* `weight` is row-major [n, k]. */                                                           \
-  X(pack_linear,                                                                                \
-    (const wick_tensor_t* weight, const wick_tensor_t* bias, wick_tensor_t** out_packed),       \
-    (weight, bias, out_packed))                                                                 \
-  /* Row-major [m, k] into row-major [m, n]. */                                                 \
-  X(linear,                                                                                     \
-    (const wick_tensor_t* input, const wick_tensor_t* packed, const wick_epilogue_t* epilogue,  \
-     const wick_tensor_t* out),                                                                 \
-    (input, packed, epilogue, out))                                                             \
-  /* `weight` is row-major [output channels, the kernel's axes, input channels of a group]. */  \
-  X(pack_convolution,                                                                           \
-    (const wick_tensor_t* weight, const wick_tensor_t* bias, const wick_window_t* window,       \
-     wick_tensor_t** out_packed),                                                               \
-    (weight, bias, window, out_packed))                                                         \
-  X(convolution,                                                                                \
-    (const wick_tensor_t* input, const wick_tensor_t* packed, const wick_window_t* window,      \
-     const wick_epilogue_t* epilogue, const wick_tensor_t* out),                                \
-    (input, packed, window, epilogue, out))                                                     \
+#define WICK_LAYERS(X)                                                                             \
+  /* [batch, m, k] by [batch, k, n], with any strides, into a row-major `out`. */                  \
+  X(matmul, (const wick_tensor_t* a, const wick_tensor_t* b, const wick_tensor_t* out),            \
+    (a, b, out))                                                                                   \
+  /* `weight` is row-major [n, k]. */                                                              \
+  X(pack_linear,                                                                                   \
+    (const wick_tensor_t* weight, const wick_tensor_t* bias, wick_tensor_t** out_packed),          \
+    (weight, bias, out_packed))                                                                    \
+  /* Row-major [m, k] into row-major [m, n]. */                                                    \
+  X(linear,                                                                                        \
+    (const wick_tensor_t* input, const wick_tensor_t* packed, const wick_epilogue_t* epilogue,     \
+     const wick_tensor_t* out),                                                                    \
+    (input, packed, epilogue, out))                                                                \
+  /* `weight` is row-major [output channels, the kernel's axes, input channels of a group]. */     \
+  X(pack_convolution,                                                                              \
+    (const wick_tensor_t* weight, const wick_tensor_t* bias, const wick_window_t* window,          \
+     wick_tensor_t** out_packed),                                                                  \
+    (weight, bias, window, out_packed))                                                            \
+  X(convolution,                                                                                   \
+    (const wick_tensor_t* input, const wick_tensor_t* packed, const wick_window_t* window,         \
+     const wick_epilogue_t* epilogue, const wick_tensor_t* out),                                   \
+    (input, packed, window, epilogue, out))                                                        \
   X(max_pool, (const wick_tensor_t* input, const wick_window_t* window, const wick_tensor_t* out), \
-    (input, window, out))                                                                       \
-  X(average_pool,                                                                               \
-    (const wick_tensor_t* input, const wick_window_t* window, const wick_average_t* average,    \
-     const wick_tensor_t* out),                                                                 \
-    (input, window, average, out))                                                              \
-  /* All are [batch, heads, tokens, features], with any strides, but `out` has features dense. */ \
-  /* Consecutive query heads may share one head of keys and values. */                          \
-  X(attention,                                                                                  \
-    (const wick_tensor_t* query, const wick_tensor_t* key, const wick_tensor_t* value,          \
-     const wick_attention_t* options, const wick_tensor_t* out),                                \
+    (input, window, out))                                                                          \
+  X(average_pool,                                                                                  \
+    (const wick_tensor_t* input, const wick_window_t* window, const wick_average_t* average,       \
+     const wick_tensor_t* out),                                                                    \
+    (input, window, average, out))                                                                 \
+  /* All are [batch, heads, tokens, features], with any strides, but `out` has features dense. */  \
+  /* Consecutive query heads may share one head of keys and values. */                             \
+  X(attention,                                                                                     \
+    (const wick_tensor_t* query, const wick_tensor_t* key, const wick_tensor_t* value,             \
+     const wick_attention_t* options, const wick_tensor_t* out),                                   \
     (query, key, value, options, out))
 
 #ifdef __cplusplus

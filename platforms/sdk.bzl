@@ -78,7 +78,7 @@ def _archive(ctx, toolchain, output):
         for library in linker_input.libraries:
             for built in library.pic_objects or library.objects:
                 # Members need names of their own, or `ar x` loses some.
-                name = "%s_%s" % (linker_input.owner.name, built.basename)
+                name = built.short_path.rpartition("_objs/")[2].replace("/", "_")
                 member = ctx.actions.declare_file("%s_members/%s" % (ctx.label.name, name))
                 ctx.actions.symlink(output = member, target_file = built)
                 objects.append(member)

@@ -45,6 +45,8 @@ def pretrained_build(made_once, pretrained_pt2):
 
     def get(name, target):
         command = [sys.executable, "-m", "wick", "build", pretrained_pt2(name), "--target", target]
-        return made_once(f"{name}-{target}", lambda out: subprocess.run([*command, "-o", out], check=True))
+        return made_once(
+            f"{name}-{target}", lambda out: subprocess.run([*command, "-o", out], check=True)
+        )
 
     return get

@@ -100,7 +100,8 @@ wick_status_t ISA(attention)(const wick_tensor_t* query, const wick_tensor_t* ke
       wick_block_allocate((uint64_t)packed_count(key->sizes[3], keys, NR), sizeof(float));
   WICK_SCOPED_BLOCK float* packed_values =
       wick_block_allocate((uint64_t)packed_count(keys, value->sizes[3], NR), sizeof(float));
-  WICK_SCOPED_BLOCK float* scores = wick_block_allocate((uint64_t)keys, QUERY_BLOCK * sizeof(float));
+  WICK_SCOPED_BLOCK float* scores =
+      wick_block_allocate((uint64_t)keys, QUERY_BLOCK * sizeof(float));
   if (!packed_keys || !packed_values || !scores) return WICK_OUT_OF_MEMORY;
   const workspace_t work = {(size_t)keys, packed_keys, packed_values, scores};
 

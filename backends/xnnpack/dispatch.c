@@ -16,25 +16,28 @@ int wick_xnn_isa_count(void) {
   return __builtin_cpu_supports("avx512f") ? 3 : 2;
 }
 
-#define DISPATCH(name, parameters, arguments)                     \
-  wick_status_t wick_xnn_##name##_sse parameters;                 \
-  wick_status_t wick_xnn_##name##_avx2 parameters;                \
-  wick_status_t wick_xnn_##name##_avx512 parameters;              \
-  wick_status_t wick_xnn_##name parameters {                      \
-    const int count = wick_xnn_isa_count();                       \
-    switch (count < isa_limit ? count : isa_limit) {              \
-      case 3: return wick_xnn_##name##_avx512 arguments;          \
-      case 2: return wick_xnn_##name##_avx2 arguments;            \
-      default: return wick_xnn_##name##_sse arguments;            \
-    }                                                             \
+#define DISPATCH(name, parameters, arguments)        \
+  wick_status_t wick_xnn_##name##_sse parameters;    \
+  wick_status_t wick_xnn_##name##_avx2 parameters;   \
+  wick_status_t wick_xnn_##name##_avx512 parameters; \
+  wick_status_t wick_xnn_##name parameters {         \
+    const int count = wick_xnn_isa_count();          \
+    switch (count < isa_limit ? count : isa_limit) { \
+      case 3:                                        \
+        return wick_xnn_##name##_avx512 arguments;   \
+      case 2:                                        \
+        return wick_xnn_##name##_avx2 arguments;     \
+      default:                                       \
+        return wick_xnn_##name##_sse arguments;      \
+    }                                                \
   }
 
 #else
 
 int wick_xnn_isa_count(void) { return 1; }
 
-#define DISPATCH(name, parameters, arguments)         \
-  wick_status_t wick_xnn_##name##_wasm parameters;    \
+#define DISPATCH(name, parameters, arguments)      \
+  wick_status_t wick_xnn_##name##_wasm parameters; \
   wick_status_t wick_xnn_##name parameters { return wick_xnn_##name##_wasm arguments; }
 
 #endif

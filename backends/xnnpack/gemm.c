@@ -48,10 +48,10 @@ void ISA(gemm)(matrix_t a, const float* packed, size_t n, const finish_t* finish
     for (size_t row = 0; row < a.rows; row += MR) {
       const size_t rows = smaller(MR, a.rows - row);
       const size_t first = row * out_stride + column;
-      (rows == 1 ? GEMM_ONE_ROW : GEMM)(rows, columns, k * sizeof(float), a.data + row * a.row_stride,
-                                        a.row_stride * sizeof(float), packed + column * (k + 1),
-                                        out + first, out_stride * sizeof(float), NR * sizeof(float),
-                                        &finish->clamp);
+      (rows == 1 ? GEMM_ONE_ROW : GEMM)(
+          rows, columns, k * sizeof(float), a.data + row * a.row_stride,
+          a.row_stride * sizeof(float), packed + column * (k + 1), out + first,
+          out_stride * sizeof(float), NR * sizeof(float), &finish->clamp);
       ISA(finish)(finish, out, first, rows, columns, out_stride);
     }
   }

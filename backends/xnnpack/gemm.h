@@ -21,8 +21,9 @@ typedef struct {
 // The matrix that a tensor's last two dimensions make.
 static inline matrix_t last_matrix(const wick_tensor_t* tensor) {
   const int d = tensor->rank - 2;
-  return (matrix_t){wick_tensor_data(tensor), (size_t)tensor->sizes[d], (size_t)tensor->sizes[d + 1],
-                    (size_t)tensor->strides[d], (size_t)tensor->strides[d + 1]};
+  return (matrix_t){wick_tensor_data(tensor), (size_t)tensor->sizes[d],
+                    (size_t)tensor->sizes[d + 1], (size_t)tensor->strides[d],
+                    (size_t)tensor->strides[d + 1]};
 }
 
 static inline matrix_t transposed(matrix_t m) {

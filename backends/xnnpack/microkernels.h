@@ -67,6 +67,7 @@ enum { MR = 4, NR = 8, CR = 8 };
 #error "No XNNPACK microkernels are chosen for this target; build with --//:cpu=aten_lite."
 #endif
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration.
 #define WICK_DECLARE_FOR_ISA(name, parameters, arguments) wick_status_t ISA(name) parameters;
 WICK_LAYERS(WICK_DECLARE_FOR_ISA)
 

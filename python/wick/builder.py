@@ -88,7 +88,9 @@ def _write_bundle(
 def _read_bundle(bundle: Path) -> Manifest:
     manifest = Manifest.read(bundle)
     if manifest.target:
-        raise Error(f"{bundle} is a finished build; give a .pt2 file, or a bundle from `wick export`")
+        raise Error(
+            f"{bundle} is a finished build; give a .pt2 file, or a bundle from `wick export`"
+        )
     for file in manifest.files:
         if not (bundle / file).is_file():
             raise Error(f"the bundle {bundle} has lost {file}; copy or export it again")
@@ -114,7 +116,7 @@ def _is_valid_name(name: str) -> bool:
 def _checked_name(name: str) -> str:
     if not _is_valid_name(name):
         raise Error(
-            f"the name {name!r} cannot go in C; use a letter, then letters, digits and underscores, "
-            "and not 'wick' itself"
+            f"the name {name!r} cannot go in C; use a letter, then letters, digits and "
+            "underscores, and not 'wick' itself"
         )
     return name

@@ -26,7 +26,9 @@ class Comparison:
     text: str
 
 
-def compare(actual: torch.Tensor, expected: torch.Tensor, tolerance: float | None = None) -> Comparison:
+def compare(
+    actual: torch.Tensor, expected: torch.Tensor, tolerance: float | None = None
+) -> Comparison:
     """Integers must be equal, NaN and infinity in the same places, and other floats close."""
     if actual.dtype != expected.dtype or actual.shape != expected.shape:
         return Comparison(False, f"is {_describe(actual)}; PyTorch gives {_describe(expected)}")
@@ -37,9 +39,11 @@ def compare(actual: torch.Tensor, expected: torch.Tensor, tolerance: float | Non
         return Comparison(not wrong, f"{wrong} of {expected.numel()} values differ")
 
     limit = _TOLERANCES[expected.element_size()] if tolerance is None else tolerance
-    actual, expected = actual.double(), expected.double()
+    actual, expected = actual.double(), expected.detach().double()
     finite = expected.isfinite()
-    alike = torch.where(finite, actual.isfinite(), (actual == expected) | actual.isnan() & expected.isnan())
+    alike = torch.where(
+        finite, actual.isfinite(), (actual == expected) | actual.isnan() & expected.isnan()
+    )
     if not alike.all():
         return Comparison(False, f"NaN or infinity differs in {int((~alike).sum())} places")
     error = scale = 0.0
@@ -85,19 +89,27 @@ def run(folder: Path, source: Path, imports: Sequence[str], tolerance: float | N
                 raise Error(f"{folder} has {len(actual)} outputs, and {source} has {len(expected)}")
             lines.append(f"{title}:")
             rows = list(zip(manifest.outputs, actual, expected, strict=True))
-            rows += [row for row in zip(manifest.inputs, ours, theirs, strict=True) if row[0].mutated]
+            rows += [
+                row for row in zip(manifest.inputs, ours, theirs, strict=True) if row[0].mutated
+            ]
             for port, got, wanted in rows:
                 result = compare(got, wanted, tolerance)
                 agrees &= result.agrees
                 verdict = "ok" if result.agrees else "DIFFERS"
-                lines.append(f"  {verdict:8}{printable(port.name)} {_describe(wanted)}: {result.text}")
+                lines.append(
+                    f"  {verdict:8}{printable(port.name)} {_describe(wanted)}: {result.text}"
+                )
     print("\n".join(lines))
     if not agrees:
-        raise Error(f"{folder} does not match {source}; if it was built from another file, rebuild it")
+        raise Error(
+            f"{folder} does not match {source}; if it was built from another file, rebuild it"
+        )
     print(f"{folder} matches PyTorch")
 
 
-def _trials(ports: list[Port], example: list[torch.Tensor]) -> Iterator[tuple[str, list[torch.Tensor]]]:
+def _trials(
+    ports: list[Port], example: list[torch.Tensor]
+) -> Iterator[tuple[str, list[torch.Tensor]]]:
     yield "example inputs", example
     smallest = []
     for port, tensor in zip(ports, example, strict=True):
@@ -113,7 +125,9 @@ def _tensors(result: Any, manifest: Manifest) -> list[torch.Tensor]:
     if len(leaves) != len(marks):
         return [leaf for leaf in leaves if isinstance(leaf, torch.Tensor)]
     return [
-        leaf if isinstance(leaf, torch.Tensor) else torch.tensor(leaf, dtype=getattr(torch, mark.dtype))
+        leaf
+        if isinstance(leaf, torch.Tensor)
+        else torch.tensor(leaf, dtype=getattr(torch, mark.dtype))
         for leaf, mark in zip(leaves, marks, strict=True)
         if isinstance(mark, Port)
     ]

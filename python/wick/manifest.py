@@ -93,7 +93,9 @@ class Manifest:
             document = json.loads(path.read_bytes())
             version = document.pop("wick_format")
             if version > FORMAT:
-                raise Error(f"{path} has format {version}, and this Wick reads {FORMAT}; upgrade it")
+                raise Error(
+                    f"{path} has format {version}, and this Wick reads {FORMAT}; upgrade it"
+                )
             for side in ("inputs", "outputs"):
                 document[side] = [_port(**port) for port in document[side]]
             document["operators"] = [Operator(**operator) for operator in document["operators"]]

@@ -42,7 +42,9 @@ def load(path: Path, imports: Sequence[str] = ()) -> ExportedProgram:
             with _quietly(), _standing_in_for(types), path.open("rb") as file:
                 program: ExportedProgram = load_pt2(file).exported_programs["model"]
         except Exception as error:
-            raise Error(f"{path} could not be loaded: {_explain(error, torch.__version__)}") from None
+            raise Error(
+                f"{path} could not be loaded: {_explain(error, torch.__version__)}"
+            ) from None
     return program
 
 
@@ -62,7 +64,9 @@ def _require_exported_program(path: Path) -> set[str]:
         with zipfile.ZipFile(path) as archive:
             names = {name.partition("/")[2]: name for name in archive.namelist()}
             if "models/model.json" not in names:
-                raise Error(f"{path} is {_describe_archive(names)}, not an exported program; {_HOW}")
+                raise Error(
+                    f"{path} is {_describe_archive(names)}, not an exported program; {_HOW}"
+                )
             # torch does not check the weights against their checksums.
             if damaged := archive.testzip():
                 raise zipfile.BadZipFile(damaged)
@@ -151,7 +155,7 @@ def _explain(error: BaseException, torch_version: str) -> str:
     cause: BaseException | None = error
     while cause:
         if found := re.search(r"Deserializing (\S+) in pytree is not registered", str(cause)):
-            return f"it uses the type {found[1]}; pass --import MODULE for the module that registers it"
+            return f"it uses the type {found[1]}; pass --import MODULE to register it"
         if found := re.search(r"failed to resolve torch\.ops\.(\S+) to an operator", str(cause)):
             return f"it calls {found[1]}; pass --import MODULE for the module that defines it"
         if isinstance(cause, ModuleNotFoundError):

@@ -21,7 +21,17 @@ VARIANTS: dict[str, dict[str, list[str]]] = {
     "web": {"simd": ["--config=wasm"], "relaxed": ["--config=wasm-relaxed"]},
 }
 
-_SOURCES = ".bazelrc BUILD.bazel LICENSE NOTICE WORKSPACE backends platforms shim web".split()
+_SOURCES = [
+    ".bazelrc",
+    "BUILD.bazel",
+    "LICENSE",
+    "NOTICE",
+    "WORKSPACE",
+    "backends",
+    "platforms",
+    "shim",
+    "web",
+]
 
 
 def check_choices(target: str, cpu: str) -> None:
@@ -43,7 +53,7 @@ def get(target: str, cpu: str, bazel_flags: Sequence[str] = ()) -> Path:
                 _build("//web:runtime", [], folder / "runtime", step)
 
     sources = workspace.files_under(workspace.ROOT, _SOURCES)
-    # The SDK names its tools by their paths in the cache, so a cache that has moved needs a new one.
+    # The SDK names its tools by their paths in the cache, so a moved cache needs a new one.
     key = workspace.digest(workspace.ROOT, sources, f"{workspace.cache()} {bazel_flags}")
     folder = workspace.cached(f"sdks/{target}-{cpu}-{key}", fill)
     if not all(Path(_compiler(folder / variant)).exists() for variant in VARIANTS[target]):

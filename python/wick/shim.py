@@ -1,4 +1,4 @@
-"""Which shim functions Wick has. Its C headers are the one list of them."""
+"""Which shim functions Wick has. Its C headers and operator table are the one list of them."""
 
 from __future__ import annotations
 
@@ -12,5 +12,9 @@ CALL = re.compile(r"\b(aoti_torch_\w+)\(")
 
 @functools.cache
 def functions() -> frozenset[str]:
-    headers = [workspace.ROOT / "shim" / name for name in ("include/wick_shim.h", "prelude/layers.h")]
-    return frozenset(CALL.findall("".join(path.read_text(encoding="utf-8") for path in headers)))
+    def read(name: str) -> str:
+        return (workspace.ROOT / "shim" / name).read_text(encoding="utf-8")
+
+    rows = re.findall(r"^WICK_OPERATOR\((\w+),", read("include/wick_operators.def"), re.MULTILINE)
+    declared = CALL.findall(read("include/wick_shim.h") + read("prelude/layers.h"))
+    return frozenset([*declared, *(f"aoti_torch_{row}" for row in rows)])

@@ -23,7 +23,10 @@ class Toolchain:
         """Compiles the model so that the function `symbol` returns its program."""
         headers = self._precompiled(bundle / "include")
         flags = [*_include_flags(headers), "-include-pch", str(headers / "generated.pch")]
-        self.run("compile", [*flags, f"-DWICK_PROGRAM={symbol}", "-c", bundle / "model.cpp", "-o", output])
+        self.run(
+            "compile",
+            [*flags, f"-DWICK_PROGRAM={symbol}", "-c", bundle / "model.cpp", "-o", output],
+        )
 
     def run(self, tool: str, arguments: Sequence[str | Path]) -> None:
         command = self._tools[tool]
@@ -49,7 +52,10 @@ class Toolchain:
             shutil.copytree(include, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
             header = ["-x", "c++-header", "-c", str(folder / "wick/generated.h")]
             flags = ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
-            self.run("compile", [*_include_flags(folder), *flags, *header, "-o", folder / "generated.pch"])
+            self.run(
+                "compile",
+                [*_include_flags(folder), *flags, *header, "-o", folder / "generated.pch"],
+            )
 
         key = workspace.digest(include, workspace.files_under(include), json.dumps(self._tools))
         return workspace.cached(f"headers/{key}/include", fill)

@@ -63,5 +63,7 @@ def cached(name: str, fill: Callable[[Path], None]) -> Path:
                     fill(folder)
                     done.touch()
         except PermissionError:
-            raise Error(f"cannot write to {folder}; set WICK_CACHE to a folder of your own") from None
+            raise Error(
+                f"cannot write to {folder}; set WICK_CACHE to a folder of your own"
+            ) from None
     return folder

@@ -13,6 +13,7 @@
 #include <stdbool.h>
 
 #include "wick.h"
+#include "wick_operator_kinds.h"
 
 #ifdef __cplusplus
 // The same things, by the names that PyTorch's headers give them.
@@ -101,7 +102,8 @@ AOTITorchError aoti_torch_get_numel(AtenTensorHandle tensor, int64_t* out_count)
 AOTITorchError aoti_torch_get_sizes(AtenTensorHandle tensor, int64_t** out_sizes);
 AOTITorchError aoti_torch_get_strides(AtenTensorHandle tensor, int64_t** out_strides);
 AOTITorchError aoti_torch_get_size(AtenTensorHandle tensor, int64_t dimension, int64_t* out_size);
-AOTITorchError aoti_torch_get_stride(AtenTensorHandle tensor, int64_t dimension, int64_t* out_stride);
+AOTITorchError aoti_torch_get_stride(AtenTensorHandle tensor, int64_t dimension,
+                                     int64_t* out_stride);
 AOTITorchError aoti_torch_get_dtype(AtenTensorHandle tensor, int32_t* out_dtype);
 AOTITorchError aoti_torch_get_device_type(AtenTensorHandle tensor, int32_t* out_type);
 AOTITorchError aoti_torch_get_device_index(AtenTensorHandle tensor, int32_t* out_index);
@@ -111,30 +113,41 @@ AOTITorchError aoti_torch_is_defined(AtenTensorHandle tensor, bool* out_defined)
 
 // Tensors and views
 
-AOTITorchError aoti_torch_empty_strided(int64_t rank, const int64_t* sizes, const int64_t* strides, int32_t dtype, int32_t device_type, int32_t device_index, AtenTensorHandle* out_tensor);
-AOTITorchError aoti_torch_create_tensor_from_blob(void* data, int64_t rank, const int64_t* sizes, const int64_t* strides, int64_t offset, int32_t dtype, int32_t device_type, int32_t device_index, AtenTensorHandle* out_tensor);
+AOTITorchError aoti_torch_empty_strided(int64_t rank, const int64_t* sizes, const int64_t* strides,
+                                        int32_t dtype, int32_t device_type, int32_t device_index,
+                                        AtenTensorHandle* out_tensor);
+AOTITorchError aoti_torch_create_tensor_from_blob(void* data, int64_t rank, const int64_t* sizes,
+                                                  const int64_t* strides, int64_t offset,
+                                                  int32_t dtype, int32_t device_type,
+                                                  int32_t device_index,
+                                                  AtenTensorHandle* out_tensor);
 AOTITorchError aoti_torch_new_uninitialized_tensor(AtenTensorHandle* out_tensor);
 AOTITorchError aoti_torch_new_tensor_handle(AtenTensorHandle tensor, AtenTensorHandle* out_tensor);
 AOTITorchError aoti_torch_delete_tensor_object(AtenTensorHandle tensor);
 // `extra_offset` is added to the base's offset.
-AOTITorchError aoti_torch__reinterpret_tensor(AtenTensorHandle base, int64_t rank, const int64_t* sizes, const int64_t* strides, int64_t extra_offset, AtenTensorHandle* out_tensor);
-AOTITorchError aoti_torch__alloc_from_pool(AtenTensorHandle pool, int64_t offset_bytes, int32_t dtype, int64_t rank, const int64_t* sizes, const int64_t* strides, AtenTensorHandle* out_tensor);
+AOTITorchError aoti_torch__reinterpret_tensor(AtenTensorHandle base, int64_t rank,
+                                              const int64_t* sizes, const int64_t* strides,
+                                              int64_t extra_offset, AtenTensorHandle* out_tensor);
+AOTITorchError aoti_torch__alloc_from_pool(AtenTensorHandle pool, int64_t offset_bytes,
+                                           int32_t dtype, int64_t rank, const int64_t* sizes,
+                                           const int64_t* strides, AtenTensorHandle* out_tensor);
 AOTITorchError aoti_torch_assign_tensors(AtenTensorHandle source, AtenTensorHandle target);
 AOTITorchError aoti_torch_assign_tensors_out(AtenTensorHandle source, AtenTensorHandle* out_tensor);
 AOTITorchError aoti_torch_clone(AtenTensorHandle source, AtenTensorHandle* out_tensor);
-AOTITorchError aoti_torch_clone_preserve_strides(AtenTensorHandle source, AtenTensorHandle* out_tensor);
+AOTITorchError aoti_torch_clone_preserve_strides(AtenTensorHandle source,
+                                                 AtenTensorHandle* out_tensor);
 
 // Operators
 
-AOTITorchError aoti_torch_copy_(AtenTensorHandle target, AtenTensorHandle source, int32_t non_blocking);
+AOTITorchError aoti_torch_copy_(AtenTensorHandle target, AtenTensorHandle source,
+                                int32_t non_blocking);
 AOTITorchError aoti_torch_tensor_copy_(AtenTensorHandle source, AtenTensorHandle target);
 AOTITorchError aoti_torch_zero_(AtenTensorHandle tensor);
-AOTITorchError aoti_torch_cpu_view_dtype(AtenTensorHandle source, int32_t dtype, AtenTensorHandle* out_tensor);
-AOTITorchError aoti_torch_cpu_mm_out(AtenTensorHandle out, AtenTensorHandle a, AtenTensorHandle b);
-AOTITorchError aoti_torch_cpu_bmm_out(AtenTensorHandle out, AtenTensorHandle a, AtenTensorHandle b);
-AOTITorchError aoti_torch_cpu_addmm_out(AtenTensorHandle out, AtenTensorHandle addend, AtenTensorHandle a, AtenTensorHandle b, double beta, double alpha);
-AOTITorchError aoti_torch_cpu_baddbmm_out(AtenTensorHandle out, AtenTensorHandle addend, AtenTensorHandle a, AtenTensorHandle b, double beta, double alpha);
-AOTITorchError aoti_torch_cpu_convolution(AtenTensorHandle input, AtenTensorHandle weight, AtenTensorHandle* bias, const int64_t* stride, int64_t stride_count, const int64_t* padding, int64_t padding_count, const int64_t* dilation, int64_t dilation_count, int32_t transposed, const int64_t* output_padding, int64_t output_padding_count, int64_t groups, AtenTensorHandle* out_tensor);
+
+#define WICK_OPERATOR(entry, op, ...) \
+  AOTITorchError aoti_torch_##entry(WICK_EACH(WICK_ABI, WICK_COMMA, __VA_ARGS__));
+#include "wick_operators.def"
+#undef WICK_OPERATOR
 
 #ifdef __cplusplus
 }

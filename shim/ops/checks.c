@@ -1,6 +1,7 @@
 #include "shim/ops/checks.h"
 
 #include "shim/core/copy.h"
+#include "shim/core/view.h"
 
 wick_status_t wick_check_operand(const char* op, const char* what, const wick_tensor_t* tensor,
                                  wick_dtype_t dtype, int rank) {
@@ -10,6 +11,30 @@ wick_status_t wick_check_operand(const char* op, const char* what, const wick_te
                wick_dtype_name(tensor->dtype), wick_dtype_name(dtype));
   WICK_REQUIRE(rank < 0 || tensor->rank == rank, "%s: %s has rank %d; it must be %d", op, what,
                tensor->rank, rank);
+  return WICK_OK;
+}
+
+wick_status_t wick_check_dimension(const char* op, int64_t dimension, int rank,
+                                   int* out_dimension) {
+  const int count = rank ? rank : 1;
+  WICK_REQUIRE(dimension >= -count && dimension < count,
+               "%s: dimension %" PRId64 "; it must be from %d to %d", op, dimension, -count,
+               count - 1);
+  *out_dimension = (int)(dimension < 0 ? dimension + count : dimension);
+  return WICK_OK;
+}
+
+wick_status_t wick_check_broadcast(const char* op, const int64_t* sizes, int rank,
+                                   wick_tensor_t* shape) {
+  while (shape->rank < rank) *shape = wick_view_unsqueeze(shape, 0);
+  int64_t* common = shape->sizes + shape->rank - rank;
+  for (int d = 0; d < rank; d++) {
+    WICK_REQUIRE(sizes[d] == common[d] || sizes[d] == 1 || common[d] == 1,
+                 "%s: sizes %" PRId64 " and %" PRId64
+                 " in dimension %d; they must match, or one must be 1",
+                 op, common[d], sizes[d], d - rank);
+    if (sizes[d] != 1) common[d] = sizes[d];
+  }
   return WICK_OK;
 }
 

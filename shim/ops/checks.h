@@ -9,6 +9,14 @@
 wick_status_t wick_check_operand(const char* op, const char* what, const wick_tensor_t* tensor,
                                  wick_dtype_t dtype, int rank);
 
+// Counts a negative `dimension` from the end. As in PyTorch, a 0-d tensor takes 0 and -1.
+wick_status_t wick_check_dimension(const char* op, int64_t dimension, int rank, int* out_dimension);
+
+// Widens the rank and sizes in `shape`, which starts as all zeros, so that `sizes` broadcast to
+// them.
+wick_status_t wick_check_broadcast(const char* op, const int64_t* sizes, int rank,
+                                   wick_tensor_t* shape);
+
 // That `bias` is NULL or holds `count` values of `dtype`.
 wick_status_t wick_check_bias(const char* op, const wick_tensor_t* bias, wick_dtype_t dtype,
                               int64_t count);

@@ -2,6 +2,7 @@
 
 #include "shim/core/copy.h"
 #include "shim/core/view.h"
+#include "shim/ops/aten.h"
 #include "shim/ops/checks.h"
 #include "shim/ops/cpu.h"
 #include "shim/ops/window.h"
@@ -16,8 +17,8 @@ static wick_status_t make_window(const wick_tensor_t* weight, const wick_window_
   WICK_TRY(wick_window_make(op, &with_kernel, weight->rank, out_window));
   WICK_REQUIRE(options->groups >= 1 && weight->sizes[0] >= options->groups &&
                    weight->sizes[0] % options->groups == 0,
-               "%s: %" PRId64 " output channels in %" PRId64 " groups; each needs an equal share", op,
-               weight->sizes[0], options->groups);
+               "%s: %" PRId64 " output channels in %" PRId64 " groups; each needs an equal share",
+               op, weight->sizes[0], options->groups);
   if (weight->sizes[weight->rank - 1] == 0) {
     return WICK_FAIL(WICK_UNSUPPORTED, "%s: no input channels; Wick needs at least one", op);
   }
@@ -86,8 +87,8 @@ static wick_status_t reorder_weight(const wick_tensor_t* weight,
   // It is [groups * inputs, outputs, ...], and the groups must go with the outputs instead.
   const int64_t groups = options->groups;
   WICK_REQUIRE(groups >= 1 && weight->sizes[0] % groups == 0,
-               "%s: %" PRId64 " input channels in %" PRId64 " groups; each needs an equal share", op,
-               weight->sizes[0], groups);
+               "%s: %" PRId64 " input channels in %" PRId64 " groups; each needs an equal share",
+               op, weight->sizes[0], groups);
   wick_tensor_t split = wick_view_unsqueeze(weight, 0);
   split.sizes[0] = groups;
   split.sizes[1] /= groups;
@@ -112,8 +113,8 @@ static wick_status_t convolve(const wick_tensor_t* input, const wick_tensor_t* w
   WICK_TRY(make_result(input, weight, options, &window, out_result));
   const wick_tensor_t image = wick_with_three_axes(input);
   const wick_tensor_t out = wick_with_three_axes(*out_result);
-  wick_lite_convolve(&image, wick_tensor_data(weight), bias ? wick_tensor_data(bias) : NULL, &window,
-                     &out);
+  wick_lite_convolve(&image, wick_tensor_data(weight), bias ? wick_tensor_data(bias) : NULL,
+                     &window, &out);
   return WICK_OK;
 }
 
@@ -125,13 +126,22 @@ static bool is_channels_last(const wick_tensor_t* tensor) {
   return !wick_tensor_is_contiguous(tensor) || tensor->strides[1] < tensor->strides[2];
 }
 
-wick_status_t wick_op_convolution(const wick_tensor_t* input, const wick_tensor_t* weight,
-                                  const wick_tensor_t* bias, const wick_window_options_t* options,
-                                  wick_tensor_t** out_result) {
-  *out_result = NULL;
+wick_status_t wick_aten_convolution(const wick_tensor_t* input, const wick_tensor_t* weight,
+                                    const wick_tensor_t* bias, wick_ints_t stride,
+                                    wick_ints_t padding, wick_ints_t dilation, bool transposed,
+                                    wick_ints_t output_padding, int64_t groups,
+                                    wick_tensor_t** out_result) {
+  const wick_window_options_t* options = &(wick_window_options_t){
+      .stride = stride,
+      .padding = padding,
+      .dilation = dilation,
+      .output_padding = output_padding,
+      .groups = groups,
+      .transposed = transposed,
+  };
   const int rank = weight->rank;
-  WICK_REQUIRE(rank >= 3 && rank <= WICK_AXES + 2, "%s: a weight of rank %d; it must be from 3 to 5",
-               op, rank);
+  WICK_REQUIRE(rank >= 3 && rank <= WICK_AXES + 2,
+               "%s: a weight of rank %d; it must be from 3 to 5", op, rank);
   WICK_TRY(wick_check_operand(op, "the input", input, input->dtype, rank));
   WICK_TRY(wick_check_operand(op, "the weight", weight, input->dtype, rank));
   WICK_REQUIRE(input->dtype != WICK_BOOL, "%s: dtype bool; it must be a number", op);

@@ -1,6 +1,7 @@
 #include "shim/core/copy.h"
 
 #include "shim/core/view.h"
+#include "shim/ops/aten.h"
 #include "shim/ops/checks.h"
 #include "shim/ops/cpu.h"
 
@@ -26,8 +27,8 @@ wick_status_t wick_op_dense(const wick_tensor_t* source, wick_dtype_t dtype,
   return WICK_OK;
 }
 
-wick_status_t wick_op_view_dtype(const wick_tensor_t* source, wick_dtype_t dtype,
-                                 wick_tensor_t** out_view) {
+wick_status_t wick_aten_view_dtype(const wick_tensor_t* source, wick_dtype_t dtype,
+                                   wick_tensor_t** out_view) {
   *out_view = NULL;
   const int64_t old_bytes = (int64_t)wick_dtype_bytes(source->dtype);
   const int64_t new_bytes = (int64_t)wick_dtype_bytes(dtype);

@@ -1,5 +1,6 @@
 #include "shim/core/copy.h"
 #include "shim/core/view.h"
+#include "shim/ops/aten.h"
 #include "shim/ops/checks.h"
 #include "shim/ops/cpu.h"
 
@@ -31,9 +32,10 @@ static wick_status_t check_product(const char* name, int rank, const wick_tensor
   WICK_TRY(wick_check_operand(name, "the second matrix", b, a->dtype, rank));
   WICK_TRY(wick_check_operand(name, "the output", out, a->dtype, rank));
   WICK_REQUIRE(a->dtype != WICK_BOOL, "%s: dtype bool; it must be a number", name);
-  WICK_REQUIRE(a->sizes[rank - 1] == b->sizes[rank - 2] && (rank == 2 || a->sizes[0] == b->sizes[0]),
-               "%s: sizes %s and %s cannot be multiplied", name, wick_shape_text(a).text,
-               wick_shape_text(b).text);
+  WICK_REQUIRE(
+      a->sizes[rank - 1] == b->sizes[rank - 2] && (rank == 2 || a->sizes[0] == b->sizes[0]),
+      "%s: sizes %s and %s cannot be multiplied", name, wick_shape_text(a).text,
+      wick_shape_text(b).text);
   wick_tensor_t expected = *a;
   expected.sizes[rank - 1] = b->sizes[rank - 1];
   WICK_REQUIRE(wick_tensor_same_sizes(out, &expected), "%s: an output of %s; the product is %s",
@@ -72,4 +74,26 @@ wick_status_t wick_op_matmul(const char* name, int rank, const wick_tensor_t* ou
   if (addend) wick_lite_blend(product, alpha, &expanded, beta);
   if (!direct) wick_lite_convert(out, product);
   return WICK_OK;
+}
+
+wick_status_t wick_aten_mm_out(wick_tensor_t* out, const wick_tensor_t* self,
+                               const wick_tensor_t* mat2) {
+  return wick_op_matmul("mm", 2, out, NULL, self, mat2, 0.0, 1.0);
+}
+
+wick_status_t wick_aten_bmm_out(wick_tensor_t* out, const wick_tensor_t* self,
+                                const wick_tensor_t* mat2) {
+  return wick_op_matmul("bmm", 3, out, NULL, self, mat2, 0.0, 1.0);
+}
+
+wick_status_t wick_aten_addmm_out(wick_tensor_t* out, const wick_tensor_t* self,
+                                  const wick_tensor_t* mat1, const wick_tensor_t* mat2, double beta,
+                                  double alpha) {
+  return wick_op_matmul("addmm", 2, out, self, mat1, mat2, beta, alpha);
+}
+
+wick_status_t wick_aten_baddbmm_out(wick_tensor_t* out, const wick_tensor_t* self,
+                                    const wick_tensor_t* batch1, const wick_tensor_t* batch2,
+                                    double beta, double alpha) {
+  return wick_op_matmul("baddbmm", 3, out, self, batch1, batch2, beta, alpha);
 }

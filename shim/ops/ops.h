@@ -35,17 +35,12 @@ wick_status_t wick_op_copy(const wick_tensor_t* target, const wick_tensor_t* sou
 // A row-major tensor of `dtype`, which is an alias if `source` is one already.
 wick_status_t wick_op_dense(const wick_tensor_t* source, wick_dtype_t dtype,
                             wick_tensor_t** out_dense);
-wick_status_t wick_op_view_dtype(const wick_tensor_t* source, wick_dtype_t dtype,
-                                 wick_tensor_t** out_view);
 
 // out = beta * addend + alpha * (a @ b), where all but the addend have `rank`: mm and addmm for 2,
 // bmm and baddbmm for 3.
 wick_status_t wick_op_matmul(const char* name, int rank, const wick_tensor_t* out,
                              const wick_tensor_t* addend, const wick_tensor_t* a,
                              const wick_tensor_t* b, double beta, double alpha);
-wick_status_t wick_op_convolution(const wick_tensor_t* input, const wick_tensor_t* weight,
-                                  const wick_tensor_t* bias, const wick_window_options_t* options,
-                                  wick_tensor_t** out_result);
 
 // The float32 layers that Wick's exporter calls. Images are [batch, ..., channels], and results are
 // row-major. A packed weight includes its bias.

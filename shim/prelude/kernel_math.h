@@ -11,11 +11,11 @@
 namespace wick {
 namespace {
 
-#define WICK_VECTORISED(name)                                                    \
+#define WICK_VECTORISED(name)                                                     \
   [[gnu::always_inline]] inline float name(float x) { return wick_##name##f(x); } \
-  template <typename T>                                                          \
-  auto name(T x) {                                                               \
-    return std::name(x);                                                         \
+  template <typename T>                                                           \
+  auto name(T x) {                                                                \
+    return std::name(x);                                                          \
   }
 WICK_VECTORISED(exp)
 WICK_VECTORISED(erf)
@@ -26,7 +26,7 @@ WICK_VECTORISED(tanh)
                                                          int64_t lowest, int64_t size) {
   wick_run_refuse("%s: index %lld is out of range; it must be from %lld to %lld", origin,
                   static_cast<long long>(index), static_cast<long long>(lowest),
- static_cast<long long>(size) - 1);
+                  static_cast<long long>(size) - 1);
 }
 
 }  // namespace

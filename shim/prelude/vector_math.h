@@ -39,7 +39,8 @@ WICK_INLINE float wick_expf(float x) {
   // ln 2 is in two parts, the first so short that its product with n is exact.
   const float r = (x - n * 0.693145752F) - n * 1.42860677e-06F;
   const float tail =
-      0.49999994F + r * (0.166665196F + r * (0.0416683927F + r * (0.00836878084F + r * 0.00138144672F)));
+      0.49999994F +
+      r * (0.166665196F + r * (0.0416683927F + r * (0.00836878084F + r * 0.00138144672F)));
   const float near_one = 1.0F + (r + r * r * tail);
 
   // 2^n is applied in halves, since it may not be a normal float itself.
@@ -54,19 +55,20 @@ WICK_INLINE float wick_erff(float x) {
   const float z = x * x;
   const float p =
       1.12837911F +
-      z * (0.190407053F +
-           z * (0.0527488068F + z * (0.00376564357F + z * (0.000284883543F + z * 2.05008564e-06F))));
+      z * (0.190407053F + z * (0.0527488068F +
+                               z * (0.00376564357F + z * (0.000284883543F + z * 2.05008564e-06F))));
   const float q =
-      1.0F + z * (0.502076626F +
-                  z * (0.11410936F + z * (0.0149692697F + z * (0.00116254238F + z * 3.80917409e-05F))));
+      1.0F +
+      z * (0.502076626F +
+           z * (0.11410936F + z * (0.0149692697F + z * (0.00116254238F + z * 3.80917409e-05F))));
   const float fitted = x * p / q;
   return wick_clampf(z > 3.92F * 3.92F ? x : fitted, -1.0F, 1.0F);
 }
 
 WICK_INLINE float wick_tanhf(float x) {
   const float z = x * x;
-  const float p =
-      1.0F + z * (0.133797184F + z * (0.00349403592F + z * (2.05835022e-05F + z * 1.33190978e-08F)));
+  const float p = 1.0F + z * (0.133797184F +
+                              z * (0.00349403592F + z * (2.05835022e-05F + z * 1.33190978e-08F)));
   const float q =
       1.0F + z * (0.467130333F + z * (0.0258710776F + z * (0.000328309485F + z * 7.7620308e-07F)));
   const float fitted = x * p / q;

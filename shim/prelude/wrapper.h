@@ -4,6 +4,7 @@
 #ifndef WICK_SHIM_PRELUDE_WRAPPER_H_
 #define WICK_SHIM_PRELUDE_WRAPPER_H_
 
+#include <initializer_list>
 #include <utility>
 
 #include "program.h"
@@ -80,6 +81,30 @@ class RAIIAtenTensorHandle {
   AtenTensorHandle view;
   check_status(aoti_torch__reinterpret_tensor(base, rank, sizes, strides, extra_offset, &view));
   return view;
+}
+
+// Copies an operator's result if it has other strides or another dtype than the code that follows
+// was generated for.
+[[gnu::noinline]] void conform(RAIIAtenTensorHandle& result, std::initializer_list<int64_t> sizes,
+                               std::initializer_list<int64_t> strides, int32_t dtype) {
+  bool defined;
+  check_status(aoti_torch_is_defined(result, &defined));
+  if (!defined) return;
+  const auto* tensor = reinterpret_cast<const wick_tensor_t*>(result.get());
+  const int rank = static_cast<int>(sizes.size());
+  bool same_sizes = wick_tensor_rank(tensor) == rank;
+  bool same_layout = wick_tensor_dtype(tensor) == dtype;
+  for (int d = 0; same_sizes && d < rank; d++) {
+    same_sizes = result.size(d) == sizes.begin()[d];
+    same_layout &= result.size(d) <= 1 || result.stride(d) == strides.begin()[d];
+  }
+  if (!same_sizes) wick_run_refuse("an operator's result has other sizes than export foresaw");
+  if (same_layout) return;
+  AtenTensorHandle copy;
+  check_status(aoti_torch_empty_strided(rank, sizes.begin(), strides.begin(), dtype,
+                                        aoti_torch_device_type_cpu(), 0, &copy));
+  check_status(aoti_torch_copy_(copy, result, 0));
+  result = copy;
 }
 
 inline RAIIAtenTensorHandle wrap_with_raii_handle_if_needed(AtenTensorHandle handle) {

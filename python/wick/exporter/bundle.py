@@ -37,7 +37,9 @@ def write(program: object, name: str, folder: Path) -> None:
 
         placeholders = list(graph.module.graph.find_nodes(op="placeholder"))
         place = {node: index for index, node in enumerate(placeholders)}
-        names = {place[node]: port.name for node, port in zip(graph.inputs, ports.inputs, strict=True)}
+        names = {
+            place[node]: port.name for node, port in zip(graph.inputs, ports.inputs, strict=True)
+        }
         # In the order of first use, which is the order in which a loader should get them.
         used = (source for node in graph.module.graph.nodes for source in node.all_input_nodes)
         constants = {place[node]: graph.constants[node] for node in used if node in graph.constants}

@@ -30,14 +30,19 @@ class Call:
 
 def require_supported(calls: list[Call], code: str = "") -> None:
     known = shim.functions()
-    lacking = {call.operator: _source_line(call.stack_trace) for call in reversed(calls) if call.symbol not in known}
+    lacking = {
+        call.operator: _source_line(call.stack_trace)
+        for call in reversed(calls)
+        if call.symbol not in known
+    }
     named = {call.symbol for call in calls}
     lacking |= dict.fromkeys(sorted(set(shim.CALL.findall(code)) - known - named), "")
     if lacking:
         lines = "".join(f"\n  {operator}{where}" for operator, where in reversed(lacking.items()))
+        what = "an operator" if len(lacking) == 1 else "operators"
         raise Error(
-            f"the model needs {'an operator' if len(lacking) == 1 else 'operators'} that Wick lacks:"
-            f"{lines}\nWrite that step with other operators, or do it outside the exported model."
+            f"the model needs {what} that Wick lacks:{lines}\n"
+            "Write that step with other operators, or do it outside the exported model."
         )
 
 
@@ -48,7 +53,9 @@ def operators(calls: list[Call]) -> list[Operator]:
 
 def _is_tuned(call: Call) -> bool:
     # Narrower floats are widened to float32 for the product.
-    in_float32 = call.dtype is not None and call.dtype.is_floating_point and call.dtype != torch.float64
+    in_float32 = (
+        call.dtype is not None and call.dtype.is_floating_point and call.dtype != torch.float64
+    )
     return in_float32 and bool(_PRODUCTS.fullmatch(call.symbol or ""))
 
 

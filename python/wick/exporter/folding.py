@@ -12,7 +12,7 @@ from wick.exporter.graph import Constant, Graph, value
 
 
 def fold_constants(graph: Graph) -> None:
-    """Leaves alone any step that would make the weights larger, such as widening or broadcasting."""
+    """Leaves alone any step that would enlarge the weights, such as widening or broadcasting."""
     for node in list(graph.module.graph.nodes):
         sources = node.all_input_nodes
         if not _is_pure(node) or not sources or any(graph.known(s) is None for s in sources):
@@ -23,7 +23,9 @@ def fold_constants(graph: Graph) -> None:
         constants = [graph.constants[source] for source in sources]
         if sum(fake.nbytes for fake in fakes) > sum(c.tensor.nbytes for c in constants):
             continue
-        args, kwargs = fx.node.map_arg((node.args, node.kwargs), lambda n: graph.constants[n].tensor)
+        args, kwargs = fx.node.map_arg(
+            (node.args, node.kwargs), lambda n: graph.constants[n].tensor
+        )
         result: Any = node.target(*args, **kwargs)
         if isinstance(result, torch.Tensor):
             _replace(graph, node, Constant(constants[0].name, result))

@@ -65,7 +65,9 @@ def _take_affine(graph: Graph, tail: Tail, channel_dim: int) -> bool:
 
     if step.target is _BATCH_NORM and channel_dim == 1:
         given = arguments(step)
-        names = [n for n in ("weight", "bias", "running_mean", "running_var") if given[n] is not None]
+        names = [
+            n for n in ("weight", "bias", "running_mean", "running_var") if given[n] is not None
+        ]
         known = {n: t.double() for n in names if (t := graph.known(given[n])) is not None}
         users = [user for user in step.users if user.users]
         if len(known) < len(names) or len(users) != 1:
@@ -91,7 +93,9 @@ def _take_affine(graph: Graph, tail: Tail, channel_dim: int) -> bool:
     return True
 
 
-def _per_channel(operand: torch.Tensor | None, result: torch.Tensor, dim: int) -> torch.Tensor | None:
+def _per_channel(
+    operand: torch.Tensor | None, result: torch.Tensor, dim: int
+) -> torch.Tensor | None:
     if operand is None or operand.dtype != torch.float32 or operand.dim() > result.dim():
         return None
     shape = [1] * (result.dim() - operand.dim()) + list(operand.shape)

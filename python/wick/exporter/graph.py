@@ -117,7 +117,9 @@ def from_program(program: ExportedProgram) -> Graph:
     graph = Graph(module, detect_fake_mode(fakes) or FakeTensorMode(static_shapes=True))
 
     signature = program.graph_signature
-    written = {spec.target for spec in signature.output_specs if spec.kind != OutputKind.USER_OUTPUT}
+    written = {
+        spec.target for spec in signature.output_specs if spec.kind != OutputKind.USER_OUTPUT
+    }
     tensors = {**program.state_dict, **program.constants}
     by_target: dict[str | None, fx.Node] = {}
     for node, spec in zip(placeholders, signature.input_specs, strict=True):
@@ -127,7 +129,9 @@ def from_program(program: ExportedProgram) -> Graph:
             continue
         tensor = tensors.get(spec.target or "")
         if not isinstance(tensor, torch.Tensor):
-            raise Error("the model has a side effect or a script object, such as a print; remove it")
+            raise Error(
+                "the model has a side effect or a script object, such as a print; remove it"
+            )
         _require_plain(tensor, f"the weight {spec.target!r}", has_data=True)
         by_target[spec.target] = node
         graph.constants[node] = Constant(str(spec.target), tensor.detach(), spec.target in written)
@@ -173,7 +177,9 @@ def _take_input(graph: Graph, node: fx.Node) -> None:
         node.graph.erase_node(node)
 
 
-def _write_mutations(graph: Graph, program: ExportedProgram, by_target: dict[str | None, fx.Node]) -> None:
+def _write_mutations(
+    graph: Graph, program: ExportedProgram, by_target: dict[str | None, fx.Node]
+) -> None:
     """Turns new values of buffers and inputs into writes, and leaves only tensors as outputs."""
     output = graph.module.graph.output_node()
     call = graph.caller(output, output)

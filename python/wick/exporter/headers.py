@@ -22,7 +22,7 @@ def write(include: Path) -> None:
     own = include / "wick"
     own.mkdir(parents=True)
     for path in workspace.files_under(workspace.ROOT, ["shim/include", "shim/prelude"]):
-        if path.suffix == ".h":
+        if path.suffix in (".h", ".def"):
             shutil.copyfile(path, own / path.name)
 
     root = torch_include()

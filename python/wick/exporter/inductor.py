@@ -8,7 +8,6 @@ their work.
 from __future__ import annotations
 
 import contextlib
-import functools
 import re
 import threading
 from collections.abc import Iterator
@@ -23,11 +22,12 @@ from torch._inductor import codecache, compile_fx, cpp_builder, ir, lowering, sc
 from torch._inductor.codegen import common, cpp, cpp_utils
 from torch._inductor.codegen.cpp_wrapper_cpu import CppWrapperCpu
 from torch._inductor.virtualized import V
+from torchgen.aoti import fallback_ops
 
 from wick.errors import Error, summary
 from wick.exporter import c_text, coverage, layers
 
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "cpp.threads": 1,
     "cpp.dynamic_threads": False,
     # Scalar source, which clang vectorises for each target. It also keeps Inductor from probing
@@ -44,6 +44,8 @@ _OPTIONS = {
     "alignment_asserts": False,
     "force_disable_caches": True,
     "aot_inductor.output_path": "wick",
+    # shim/prelude/layers.h declares them.
+    "aot_inductor.custom_ops_to_c_shims": {operator: [] for operator in layers.OPERATORS},
 }
 
 # Inductor's settings and these patches are global.
@@ -84,15 +86,16 @@ def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
             (cpp.LoopLevel, "lines", _loop_lines),
             (cpp.CppKernel, "device_assert_async", _assert_tensor),
             (ir.AssertScalar, "codegen", _assert_scalar),
+            (ir.ExternKernel, "codegen_size_asserts", _conform_result),
+            (fallback_ops, "inductor_fallback_ops", _Everything()),
             (scheduler.Scheduler, "codegen_extern_call", _recording(result.calls)),
             *_IndexChecks(input_names).patches(),
         ]:
             stack.enter_context(patch.object(owner, name, replacement))
         stack.enter_context(_without_onednn())
         stack.enter_context(_compiling_state_context())
-        shims = {"aot_inductor.custom_ops_to_c_shims": {op: [] for op in layers.OPERATORS}}
         try:
-            compile_fx.compile_fx_aot(module, examples, config_patches=_OPTIONS | shims)
+            compile_fx.compile_fx_aot(module, examples, config_patches=_OPTIONS)
         except Exception as error:
             coverage.require_supported(result.calls)
             cause = getattr(error, "inner_exception", error)
@@ -116,7 +119,7 @@ class _Wrapper(CppWrapperCpu):
 
     @staticmethod
     def create(*args: Any, **kwargs: Any) -> _Wrapper:
-        return _Wrapper()
+        return _Wrapper()  # type: ignore[no-untyped-call]
 
     def _leave_out(self, *args: Any, **kwargs: Any) -> None:
         pass
@@ -129,9 +132,11 @@ class _Wrapper(CppWrapperCpu):
 
     def write_wrapper_decl(self) -> None:
         with self.prefix.indent():
-            self.codegen_inputs()
+            self.codegen_inputs()  # type: ignore[no-untyped-call]
 
-    def _define_kernel_helper(self, kernel_name: str, kernel_body: str, *args: Any, **kwargs: Any) -> None:
+    def _define_kernel_helper(
+        self, kernel_name: str, kernel_body: str, *args: Any, **kwargs: Any
+    ) -> None:
         self.kernel_declarations.splice(f"\n{kernel_body}\n")
 
     def codegen_device(self, device: torch.device) -> str:
@@ -159,7 +164,7 @@ def _code(kind: str, constant: object) -> str:
     return f"aoti_torch_{kind}_{str(constant).removeprefix('torch.')}()"
 
 
-_inductor_loop_lines = cpp.LoopLevel.lines
+_inductor_loop_lines: Any = cpp.LoopLevel.lines
 
 
 def _loop_lines(loop: cpp.LoopLevel) -> list[str] | None:
@@ -178,6 +183,26 @@ def _assert_scalar(node: ir.AssertScalar, wrapper: CppWrapperCpu) -> None:
     condition = V.graph.wrapper_code.codegen_cpp_sizevar(node.scalar, simplify=False)
     message = c_text.string(f"a value breaks a rule that export recorded: {node.msg}")
     wrapper.writeline(f"WICK_CHECK(({condition}), {message});")
+
+
+class _Everything(dict[str, Any]):
+    """Says that each ATen operator has a shim function, so none goes to the proxy executor."""
+
+    def __init__(self) -> None:
+        super().__init__(fallback_ops.inductor_fallback_ops)
+
+    def __contains__(self, operator: object) -> bool:
+        return True
+
+
+def _conform_result(node: Any, wrapper: CppWrapperCpu) -> None:
+    """Generated loops assume the strides that ATen would give, which Wick's kernels need not."""
+    maker: Any = node.inputs[0] if isinstance(node, ir.MultiOutput) else node
+    if maker.op_overload in layers.OPERATORS or node.is_inplace_view():
+        return
+    shape = map(wrapper.codegen_shape_tuple, (node.get_size(), node.get_stride()))
+    dtype = wrapper.codegen_dtype(node.get_dtype())
+    wrapper.writeline(f"conform({node.get_name()}, {', '.join(shape)}, {dtype});")
 
 
 def _recording(calls: list[coverage.Call]) -> Any:
@@ -219,7 +244,8 @@ class _IndexChecks:
         self._checking: tuple[Any, bool] | None = None
 
     def patches(self) -> list[tuple[Any, str, Any]]:
-        update, index = cpp_utils.CppCSEVariable.update_on_args, common.CSEProxy.indirect_indexing
+        update: Any = cpp_utils.CppCSEVariable.update_on_args
+        index = common.CSEProxy.indirect_indexing
 
         def track_loads(variable: Any, name: str, args: Any, kwargs: Any) -> None:
             update(variable, name, args, kwargs)
@@ -228,14 +254,18 @@ class _IndexChecks:
             else:
                 variable.wick_buffers = _buffers(variable).union(*map(_buffers, args))
 
-        def note_index(proxy: Any, var: Any, size: Any, check: bool = True, wrap_neg: bool = True) -> Any:
+        def note_index(
+            proxy: Any, var: Any, size: Any, check: bool = True, wrap_neg: bool = True
+        ) -> Any:
             self._checking = (var, wrap_neg)
             try:
                 return index(proxy, var, size, check, wrap_neg)
             finally:
                 self._checking = None
 
-        def write_check(kernel: Any, var: Any, lower: str | None, upper: str | None, mask: Any = None) -> str:
+        def write_check(
+            kernel: Any, var: Any, lower: str | None, upper: str | None, mask: Any = None
+        ) -> str:
             return self._check(var, lower, upper, mask)
 
         return [
@@ -254,7 +284,8 @@ class _IndexChecks:
         origin = f"input {' or '.join(map(repr, names))}" if names else "a computed index"
         size = upper or "INT64_MAX"
         lowest = f"-({size})" if wraps else "0"
-        return f"if ({condition}) wick::refuse_index({c_text.string(origin)}, {given}, {lowest}, {size})"
+        refusal = f"wick::refuse_index({c_text.string(origin)}, {given}, {lowest}, {size})"
+        return f"if ({condition}) {refusal}"
 
     def _origins(self, buffers: set[str]) -> list[str]:
         graph = V.graph
@@ -265,8 +296,8 @@ class _IndexChecks:
                 reads = set(buffer.get_read_names()) - seen
                 seen |= reads
                 pending += reads
-        while getattr(graph, "parent", None):
-            graph = graph.parent
+        while parent := getattr(graph, "parent", None):
+            graph = parent
         placeholders = list(graph.graph_inputs)
         return [name for place, name in self._input_names.items() if placeholders[place] in seen]
 
@@ -297,4 +328,6 @@ def _tidy_kernels(code: str) -> str:
         (r"^.*inductor_cpu_integer_div_error.*\n", ""),
         (r"\bstd::(exp|erf|tanh)\(", r"wick::\1("),
     ]
-    return _tidy(functools.reduce(lambda text, s: re.sub(*s, text, flags=re.MULTILINE), steps, code))
+    for pattern, replacement in steps:
+        code = re.sub(pattern, replacement, code, flags=re.MULTILINE)
+    return _tidy(code)

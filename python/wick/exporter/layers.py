@@ -1,6 +1,7 @@
-"""Wick's kernels as PyTorch operators, so that Inductor calls them. shim/prelude/layers.h has the C.
+"""Wick's kernels as PyTorch operators, so that Inductor calls them.
 
-They are only ever traced, so each has a shape rule and no implementation.
+shim/prelude/layers.h has the C. They are only ever traced, so each has a shape rule and no
+implementation.
 """
 
 from __future__ import annotations
@@ -75,7 +76,7 @@ def _pool_shape(
     for axis, size in enumerate(input.shape[1:-1]):
         step = stride[axis]
         room = size + 2 * padding[axis] - dilation[axis] * (kernel[axis] - 1) - 1
-        last = room // step
+        last: Any = room // step
         if ceil_mode:  # The extra window must start before the far padding.
             last = torch.sym_min((room + step - 1) // step, (size + padding[axis] - 1) // step)
         sizes.append(last + 1)
@@ -83,7 +84,12 @@ def _pool_shape(
 
 
 def _average_pool_shape(
-    input: Tensor, kernel: list[int], stride: list[int], padding: list[int], ceil_mode: bool, *rest: Any
+    input: Tensor,
+    kernel: list[int],
+    stride: list[int],
+    padding: list[int],
+    ceil_mode: bool,
+    *rest: Any,
 ) -> list[int]:
     return _pool_shape(input, kernel, stride, padding, [1] * len(kernel), ceil_mode)
 

@@ -47,15 +47,14 @@ def _channels_first(call: Call, node: fx.Node, replaced: fx.Node) -> fx.Node:
     last = value(node).dim() - 1
     result = call(aten.permute.default, node, [0, last, *range(1, last)])
     # Code outside a branch or loop expects the strides that it was traced with.
-    if replaced.graph.owning_module and any(u.op == "output" for u in replaced.users):
-        if value(replaced).is_contiguous():
-            return call(aten.clone.default, result, memory_format=torch.contiguous_format)
+    if any(user.op == "output" for user in replaced.users) and value(replaced).is_contiguous():
+        return call(aten.clone.default, result, memory_format=torch.contiguous_format)
     return result
 
 
 def _per_axis(values: Any, axes: int) -> list[Any]:
-    values = list(values) if isinstance(values, list | tuple) else [values]
-    return values * axes if len(values) == 1 else values
+    given = list(values) if isinstance(values, list | tuple) else [values]
+    return given * axes if len(given) == 1 else given
 
 
 def _all_ints(*lists: list[Any]) -> bool:
@@ -75,7 +74,7 @@ def _packed(
     function: str,
     attributes: tuple[int, ...] = (),
 ) -> fx.Node:
-    """A constant for `weight`, whose first dimension is the outputs, with all that folds into it."""
+    """A constant for `weight`, whose first dimension is the outputs, with all that folds in."""
     bias = graph.known(bias_node)
     if tail.scale is not None and tail.shift is not None:
         scale = tail.scale.view(-1, *[1] * (weight.dim() - 1))
@@ -91,13 +90,20 @@ def _epilogue(tail: fusion.Tail, residual: fx.Node | None) -> tuple[Any, ...]:
 
 
 def _linear_layer(
-    graph: Graph, node: fx.Node, input: fx.Node, weight: fx.Node, bias: fx.Node | None, flipped: bool
+    graph: Graph,
+    node: fx.Node,
+    input: fx.Node,
+    weight: fx.Node,
+    bias: fx.Node | None,
+    flipped: bool,
 ) -> None:
     """With `flipped`, the weight is [inputs, outputs], and is a constant."""
     if not (_is_float32(input) and _is_float32(weight)) or value(weight).dim() != 2:
         return
     outputs = value(weight).shape[int(flipped)]
-    if bias is not None and not (_is_float32(bias) and fusion.same_sizes(value(bias).shape, (outputs,))):
+    if bias is not None and not (
+        _is_float32(bias) and fusion.same_sizes(value(bias).shape, (outputs,))
+    ):
         return
     known = _parameters_known(graph, weight, bias)
     if flipped and not known:
@@ -105,7 +111,9 @@ def _linear_layer(
     tail = fusion.follow(graph, node, value(node).dim() - 1, known)
     if known:
         matrix = graph.constants[weight].tensor
-        weight = _packed(graph, weight, matrix.T if flipped else matrix, bias, tail, "wick_pack_linear")
+        weight = _packed(
+            graph, weight, matrix.T if flipped else matrix, bias, tail, "wick_pack_linear"
+        )
         bias = None
     call = graph.caller(tail.nodes[-1], node)
     _replace(tail.nodes, call(layers.linear, input, weight, bias, *_epilogue(tail, tail.residual)))
@@ -133,12 +141,15 @@ def _convolution(graph: Graph, node: fx.Node, given: dict[str, Any]) -> None:
     stride, dilation = _per_axis(given["stride"], axes), _per_axis(given["dilation"], axes)
     output_padding = _per_axis(given.get("output_padding", 0), axes)
     padding = _per_axis(0 if isinstance(given["padding"], str) else given["padding"], axes)
-    if not _all_ints(list(value(weight).shape), stride, dilation, padding, output_padding, [groups]):
+    if not _all_ints(
+        list(value(weight).shape), stride, dilation, padding, output_padding, [groups]
+    ):
         return
     if value(input).dim() not in (rank, rank - 1) or value(weight).numel() == 0:
         return
     if value(input).dim() < rank:
-        return _with_batch(graph, node, _convolution)
+        _with_batch(graph, node, _convolution)
+        return
 
     known = _parameters_known(graph, weight, bias)
     tail = fusion.follow(graph, node, 1, known)
@@ -151,7 +162,9 @@ def _convolution(graph: Graph, node: fx.Node, given: dict[str, Any]) -> None:
             input = call(aten.constant_pad_nd.default, input, odd)
 
     if known:
-        filters = _layer_order(lambda op, *args: op(*args), graph.known(weight), value(weight), groups, transposed)
+        filters = _layer_order(
+            lambda op, *args: op(*args), graph.known(weight), value(weight), groups, transposed
+        )
         attributes = (groups, int(transposed), *stride, *dilation)
         weight = _packed(graph, weight, filters, bias, tail, "wick_pack_convolution", attributes)
         bias = None
@@ -164,7 +177,9 @@ def _convolution(graph: Graph, node: fx.Node, given: dict[str, Any]) -> None:
     _replace(tail.nodes, _channels_first(call, result, tail.nodes[-1]))
 
 
-def _layer_order(call: Callable[..., Any], weight: Any, like: torch.Tensor, groups: int, transposed: bool) -> Any:
+def _layer_order(
+    call: Callable[..., Any], weight: Any, like: torch.Tensor, groups: int, transposed: bool
+) -> Any:
     """A convolution's weight as [outputs, the kernel's axes, inputs of a group]."""
     first, second, *kernel = like.shape
     if transposed:
@@ -187,14 +202,18 @@ def _with_batch(graph: Graph, node: fx.Node, rule: Callable[..., None]) -> None:
 def _pool(graph: Graph, node: fx.Node, given: dict[str, Any]) -> None:
     axes = _POOLS[node.target]
     if value(node).dim() < axes + 2:
-        return _with_batch(graph, node, _pool)
+        _with_batch(graph, node, _pool)
+        return
     kernel = _per_axis(given["kernel_size"], axes)
     window = [kernel, _per_axis(given["stride"] or kernel, axes), _per_axis(given["padding"], axes)]
     if "dilation" in given:
         layer, options = layers.max_pool, [_per_axis(given["dilation"], axes), given["ceil_mode"]]
     else:
         divisor = given.get("divisor_override") or 0
-        layer, options = layers.average_pool, [given["ceil_mode"], given["count_include_pad"], divisor]
+        layer, options = (
+            layers.average_pool,
+            [given["ceil_mode"], given["count_include_pad"], divisor],
+        )
     call = graph.caller(node, node)
     result = call(layer, _channels_last(call, given["self"]), *window, *options)
     _replace([node], _channels_first(call, result, node))
@@ -227,7 +246,9 @@ def _attention(graph: Graph, node: fx.Node, given: dict[str, Any]) -> None:
         return
     if not fusion.same_sizes(value(node).shape[:3], q[:3]):
         return
-    if mask is not None and (value(mask).dtype not in (torch.bool, torch.float32) or given["is_causal"]):
+    if mask is not None and (
+        value(mask).dtype not in (torch.bool, torch.float32) or given["is_causal"]
+    ):
         return
     if scale is None and isinstance(q[3], int) and q[3] > 0:
         scale = 1 / math.sqrt(q[3])
@@ -239,7 +260,9 @@ def _attention(graph: Graph, node: fx.Node, given: dict[str, Any]) -> None:
 
 
 _POOLS: dict[Any, int] = {
-    getattr(aten, f"{kind}_pool{axes}d").default: axes for kind in ("max", "avg") for axes in (1, 2, 3)
+    getattr(aten, f"{kind}_pool{axes}d").default: axes
+    for kind in ("max", "avg")
+    for axes in (1, 2, 3)
 }
 
 _RULES: dict[Any, Callable[[Graph, fx.Node, dict[str, Any]], None]] = {

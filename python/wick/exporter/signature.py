@@ -39,7 +39,9 @@ def describe(program: ExportedProgram, graph: Graph) -> Signature:
     args, kwargs = call.in_spec.children()
     positional = (call.forward_arg_names or [])[: args.num_children]
     positional += [f"input{index}" for index in range(len(positional), args.num_children)]
-    parameters = zip([*positional, *kwargs.context], [*args.children(), *kwargs.children()], strict=True)
+    parameters = zip(
+        [*positional, *kwargs.context], [*args.children(), *kwargs.children()], strict=True
+    )
     inputs = _Namer(given)
     input_tree = {"dict": [[name, inputs.tree(spec, name)] for name, spec in parameters]}
     outputs = _Namer(returned)
@@ -89,13 +91,13 @@ class _Namer:
 def _keys(spec: TreeSpec) -> list[str | int] | None:
     """The field names of a dict, a library's output class, a named tuple or a dataclass."""
     context = spec.context
-    candidates = [getattr(context, "_fields", None), context]
+    candidates: list[Any] = [getattr(context, "_fields", None), context]
     if isinstance(context, list | tuple):
         candidates += list(context[:2])
     for keys in candidates:
-        if isinstance(keys, list | tuple) and len(keys) == spec.num_children:
-            if all(isinstance(key, str | int) for key in keys):
-                return list(keys)
+        fits = isinstance(keys, list | tuple) and len(keys) == spec.num_children
+        if fits and all(isinstance(key, str | int) for key in keys):
+            return list(keys)
     return None
 
 
@@ -116,7 +118,8 @@ class _Sizes:
             raise Error(f"{what} has a size that Wick cannot check; give it a Dim of its own")
         return Port(name, dtype, shape, mutated)
 
-    def _size(self, size: int | torch.SymInt, is_input: bool) -> Size:
+    def _size(self, size: Any, is_input: bool) -> Size:
+        """`size` is an int or a SymInt."""
         expression = sympy.Integer(size) if isinstance(size, int) else size.node.expr
         if expression.is_Integer:
             return Size(int(expression), int(expression))

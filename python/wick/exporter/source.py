@@ -47,7 +47,12 @@ extern "C" WICK_API const wick_program_t* WICK_PROGRAM(void) { return &program; 
 
 
 def render(
-    name: str, kernels: str, body: str, arguments: dict[str, str], signature: Signature, weights: WeightsFile
+    name: str,
+    kernels: str,
+    body: str,
+    arguments: dict[str, str],
+    signature: Signature,
+    weights: WeightsFile,
 ) -> str:
     """`arguments` says where each variable that `body` starts with comes from."""
     tables = _Tables()
@@ -132,6 +137,8 @@ def _ports(tables: _Tables, ports: list[Port], symbols: list[str]) -> str:
             for size in port.shape
         ]
         sizes = tables.add("wick_size_rule_t", map(c_text.braces, rules))
-        return c_text.braces((c_text.string(port.name), _dtype(port.dtype), len(rules), sizes, port.mutated))
+        return c_text.braces(
+            (c_text.string(port.name), _dtype(port.dtype), len(rules), sizes, port.mutated)
+        )
 
     return tables.add("wick_port_t", [row(port) for port in ports])

@@ -62,7 +62,9 @@ def write(constants: list[Constant], path: Path) -> WeightsFile:
         if tensor is None:
             return None
         if dtypes.name(tensor.dtype) not in dtypes.ALL or tensor.dim() > MAX_RANK:
-            raise Error(f"the weight {name!r} is {tensor.dtype} of rank {tensor.dim()}, which Wick lacks")
+            raise Error(
+                f"the weight {name!r} is {tensor.dtype} of rank {tensor.dim()}, which Wick lacks"
+            )
         hasher = hashlib.sha256(f"{tensor.dtype} {list(tensor.shape)}".encode())
         hasher.update(_bytes(tensor))
         digest = hasher.hexdigest()
