@@ -65,7 +65,7 @@ function showDownloads() {
     if (name.endsWith(".safetensors")) weights += encodedBodySize;
     else if (name.includes("/resnet/")) code += encodedBodySize;
   }
-  element("code-size").textContent = `${Math.round(code / 1e3)} KB gzipped`;
+  element("code-size").textContent = `${Math.round(code / 1e3)} KB`;
   element("weights-size").textContent = `${(weights / 1e6).toFixed(1)} MB`;
 }
 
