@@ -51,9 +51,11 @@ wick_status_t wick_lite_attention(const wick_tensor_t* query, const wick_tensor_
       scores[j] = dot * options->scale + mask_bias(options->mask, at, j);
     }
     softmax(scores, seen);
+    // As in PyTorch, a weight of 0 does not hide a value that is not finite.
+    for (int64_t j = seen; j < keys; j++) scores[j] = 0.0F;
     for (int64_t f = 0; f < value->sizes[3]; f++) {
       float sum = 0.0F;
-      for (int64_t j = 0; j < seen; j++) {
+      for (int64_t j = 0; j < keys; j++) {
         const int64_t value_at[] = {at[0], at[1] / sharing, j};
         sum += scores[j] * v[index_of(value, value_at, f)];
       }

@@ -18,15 +18,15 @@
   }
 WICK_COMPUTE_TYPES(MULTIPLY)
 
-#define BLEND(dtype, T)                                                                 \
-  static void blend_##T(const wick_rows_t* rows, double alpha, double beta) {           \
-    const T own = (dtype) == WICK_INT64 ? (T)(int64_t)alpha : (T)alpha;                 \
-    const T other = (dtype) == WICK_INT64 ? (T)(int64_t)beta : (T)beta;                 \
-    for (size_t i = 0; i < (size_t)rows->length; i++) {                                 \
-      T* out = (T*)(rows->data[0] + i * rows->step_bytes[0]);                           \
-      if (alpha != 1.0) *out *= own;                                                    \
+#define BLEND(dtype, T)                                                                      \
+  static void blend_##T(const wick_rows_t* rows, double alpha, double beta) {                \
+    const T own = (dtype) == WICK_INT64 ? (T)(int64_t)alpha : (T)alpha;                      \
+    const T other = (dtype) == WICK_INT64 ? (T)(int64_t)beta : (T)beta;                      \
+    for (size_t i = 0; i < (size_t)rows->length; i++) {                                      \
+      T* out = (T*)(rows->data[0] + i * rows->step_bytes[0]);                                \
+      if (alpha != 1.0) *out *= own;                                                         \
       if (beta != 0.0) *out += other * *(const T*)(rows->data[1] + i * rows->step_bytes[1]); \
-    }                                                                                   \
+    }                                                                                        \
   }
 WICK_COMPUTE_TYPES(BLEND)
 
@@ -43,9 +43,9 @@ wick_status_t wick_lite_matmul(const wick_tensor_t* a, const wick_tensor_t* b,
     WICK_SCOPED wick_tensor_t* right = NULL;
     WICK_TRY(wick_tensor_contiguous(&a_part, &left));
     WICK_TRY(wick_tensor_contiguous(&b_part, &right));
-#define CALL_MULTIPLY(code, T)                                                  \
-  if (out->dtype == (code)) {                                                   \
-    multiply_##T((size_t)a->sizes[1], (size_t)a->sizes[2], (size_t)b->sizes[2], \
+#define CALL_MULTIPLY(code, T)                                                                 \
+  if (out->dtype == (code)) {                                                                  \
+    multiply_##T((size_t)a->sizes[1], (size_t)a->sizes[2], (size_t)b->sizes[2],                \
                  wick_tensor_data(left), wick_tensor_data(right), wick_tensor_data(&product)); \
   }
     WICK_COMPUTE_TYPES(CALL_MULTIPLY)

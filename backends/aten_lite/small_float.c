@@ -38,7 +38,8 @@ float wick_small_float_decode(wick_dtype_t dtype, uint32_t bits) {
     const int exponent = (int)(magnitude >> format.fraction_bits);
     const uint32_t one = 1U << format.fraction_bits;
     const uint32_t significand = (magnitude & (one - 1)) | (exponent ? one : 0);
-    value = ldexpf((float)significand, (exponent ? exponent : 1) - format.bias - format.fraction_bits);
+    value =
+        ldexpf((float)significand, (exponent ? exponent : 1) - format.bias - format.fraction_bits);
   }
   return bits & format.sign ? -value : value;
 }

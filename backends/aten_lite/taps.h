@@ -12,7 +12,8 @@ static inline int64_t tap_count(const wick_window_t* window) {
 static inline int64_t tap_source(const wick_tensor_t* input, const wick_window_t* window,
                                  const int64_t* pixel, int64_t tap) {
   const int64_t* kernel = window->kernel;
-  const int64_t taps[] = {tap / kernel[2] / kernel[1], tap / kernel[2] % kernel[1], tap % kernel[2]};
+  const int64_t taps[] = {tap / kernel[2] / kernel[1], tap / kernel[2] % kernel[1],
+                          tap % kernel[2]};
   int64_t index = pixel[0];
   for (int axis = 0; axis < WICK_AXES; axis++) {
     const int64_t size = input->sizes[axis + 1];

@@ -1,4 +1,3 @@
-#include "shim/core/copy.h"
 #include "shim/ops/ops.h"
 #include "wick_shim.h"
 
@@ -12,8 +11,13 @@ AOTITorchError aoti_torch_tensor_copy_(AtenTensorHandle source, AtenTensorHandle
   return wick_op_copy(target, source);
 }
 
-AOTITorchError aoti_torch_zero_(AtenTensorHandle tensor) {
-  WICK_REQUIRE(tensor->storage, "zero_: the tensor is undefined");
-  wick_tensor_zero(tensor);
-  return WICK_OK;
+AOTITorchError aoti_torch_zero_(AtenTensorHandle tensor) { return wick_op_zero(tensor); }
+
+AOTITorchError aoti_torch_clone(AtenTensorHandle source, AtenTensorHandle* out_tensor) {
+  return wick_op_clone(source, out_tensor);
+}
+
+AOTITorchError aoti_torch_clone_preserve_strides(AtenTensorHandle source,
+                                                 AtenTensorHandle* out_tensor) {
+  return wick_op_clone_strided(source, source->strides, out_tensor);
 }

@@ -2,11 +2,11 @@
 #include "wick_shim.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
-#define PROPERTY(name, T, value)                                          \
+#define PROPERTY(name, T, value)                                            \
   AOTITorchError aoti_torch_##name(AtenTensorHandle tensor, T* out_value) { \
-    WICK_REQUIRE(tensor->storage, #name ": the tensor is undefined");     \
-    *out_value = (value);                                                 \
-    return WICK_OK;                                                       \
+    WICK_REQUIRE(tensor->storage, #name ": the tensor is undefined");       \
+    *out_value = (value);                                                   \
+    return WICK_OK;                                                         \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

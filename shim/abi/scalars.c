@@ -1,11 +1,12 @@
 #include <string.h>
 
-#include "shim/ops/ops.h"
+#include "shim/ops/checks.h"
 #include "wick_shim.h"
 
 static wick_status_t item(const wick_tensor_t* tensor, wick_dtype_t dtype, void* out_value) {
-  WICK_REQUIRE(tensor->storage && wick_tensor_numel(tensor) == 1,
-               "item: a tensor of %s; it must have one element", wick_shape_text(tensor).text);
+  WICK_TRY(wick_check_operand("item", "the source", tensor, tensor->dtype, -1));
+  WICK_REQUIRE(wick_tensor_numel(tensor) == 1, "item: a tensor of %s; it must have one element",
+               wick_shape_text(tensor).text);
   WICK_SCOPED wick_tensor_t* converted = NULL;
   WICK_TRY(wick_op_dense(tensor, dtype, &converted));
   memcpy(out_value, wick_tensor_data(converted), wick_dtype_bytes(dtype));

@@ -1,6 +1,5 @@
 // Making, viewing and deleting tensors.
 
-#include "shim/core/copy.h"
 #include "shim/core/tensor.h"
 #include "wick_shim.h"
 
@@ -77,30 +76,7 @@ AOTITorchError aoti_torch_assign_tensors(AtenTensorHandle source, AtenTensorHand
   return WICK_OK;
 }
 
-AOTITorchError aoti_torch_assign_tensors_out(AtenTensorHandle source, AtenTensorHandle* out_tensor) {
+AOTITorchError aoti_torch_assign_tensors_out(AtenTensorHandle source,
+                                             AtenTensorHandle* out_tensor) {
   return wick_tensor_alias(source, out_tensor);
-}
-
-// Like Tensor.clone, it is dense, with its dimensions in the order of the source's strides.
-AOTITorchError aoti_torch_clone(AtenTensorHandle source, AtenTensorHandle* out_tensor) {
-  int64_t strides[WICK_MAX_RANK];
-  for (int d = 0; d < source->rank; d++) {
-    strides[d] = 1;
-    for (int other = 0; other < source->rank; other++) {
-      const int64_t difference = source->strides[other] - source->strides[d];
-      const bool inner = difference < 0 || (difference == 0 && other > d);
-      if (inner && source->sizes[other]) strides[d] *= source->sizes[other];
-    }
-  }
-  WICK_TRY(wick_tensor_empty(source->dtype, source->sizes, strides, source->rank, out_tensor));
-  wick_tensor_copy(*out_tensor, source);
-  return WICK_OK;
-}
-
-AOTITorchError aoti_torch_clone_preserve_strides(AtenTensorHandle source,
-                                                 AtenTensorHandle* out_tensor) {
-  WICK_TRY(
-      wick_tensor_empty(source->dtype, source->sizes, source->strides, source->rank, out_tensor));
-  wick_tensor_copy(*out_tensor, source);
-  return WICK_OK;
 }

@@ -42,6 +42,7 @@ wick_arena_t* wick_arena_enter(wick_arena_t* arena);
 
 // Drops every live block. With `grow`, enlarges the slab so that the same run would not spill.
 void wick_arena_clear(wick_arena_t* arena, bool grow);
+// Gives back all its memory, and leaves it empty.
 void wick_arena_destroy(wick_arena_t* arena);
 
 // Returns aligned memory for `count` items, or NULL with the error set.

@@ -7,7 +7,8 @@
 // Inlined with a constant `bytes`, the memcpy becomes one load and one store.
 static inline void copy_strided(const wick_rows_t* rows, size_t bytes) {
   for (size_t i = 0; i < (size_t)rows->length; i++) {
-    memmove(rows->data[0] + i * rows->step_bytes[0], rows->data[1] + i * rows->step_bytes[1], bytes);
+    memmove(rows->data[0] + i * rows->step_bytes[0], rows->data[1] + i * rows->step_bytes[1],
+            bytes);
   }
 }
 

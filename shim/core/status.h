@@ -13,7 +13,7 @@ extern "C" {
 // Sets the calling thread's message, which reads "op: what was given; the rule".
 __attribute__((cold, format(printf, 1, 2))) void wick_set_error(const char* format, ...);
 __attribute__((cold, format(printf, 1, 0))) void wick_set_error_from(const char* format,
- va_list arguments);
+                                                                     va_list arguments);
 
 // A macro, so that compilers and analysers see which status comes back.
 #define WICK_FAIL(status, ...) (wick_set_error(__VA_ARGS__), (wick_status_t)(status))

@@ -69,7 +69,8 @@ static void unreference(wick_storage_t* storage) {
 void wick_tensor_assign(wick_tensor_t* target, const wick_tensor_t* source) {
   wick_storage_t* dropped = holds_reference(target) ? target->storage : NULL;
   *target = *source;
-  if (holds_reference(target)) __atomic_add_fetch(&target->storage->references, 1, __ATOMIC_RELAXED);
+  if (holds_reference(target))
+    __atomic_add_fetch(&target->storage->references, 1, __ATOMIC_RELAXED);
   if (dropped) unreference(dropped);
 }
 
@@ -154,6 +155,9 @@ wick_status_t wick_tensor_view(const wick_tensor_t* base, wick_dtype_t dtype, co
   WICK_REQUIRE(bytes <= base->storage->bytes,
                "view: sizes %s reach byte %zu; the storage ends at %zu",
                wick_shape_text(&shape).text, bytes, base->storage->bytes);
+  WICK_REQUIRE(bytes == 0 || (uintptr_t)base->storage->data % wick_dtype_alignment(dtype) == 0,
+               "view: misaligned data; %s needs a multiple of %zu bytes", wick_dtype_name(dtype),
+               wick_dtype_alignment(dtype));
   shape.storage = base->storage;
   return wick_tensor_alias(&shape, out_view);
 }
@@ -189,6 +193,26 @@ bool wick_tensor_is_contiguous(const wick_tensor_t* tensor) {
 
 bool wick_tensor_same_sizes(const wick_tensor_t* a, const wick_tensor_t* b) {
   return a->rank == b->rank && memcmp(a->sizes, b->sizes, (size_t)a->rank * sizeof(int64_t)) == 0;
+}
+
+static uintptr_t last_byte(const wick_tensor_t* tensor) {
+  int64_t span = 1;
+  for (int d = 0; d < tensor->rank; d++) span += (tensor->sizes[d] - 1) * tensor->strides[d];
+  return (uintptr_t)wick_tensor_data(tensor) + (size_t)span * wick_dtype_bytes(tensor->dtype) - 1;
+}
+
+bool wick_tensor_may_overlap(const wick_tensor_t* a, const wick_tensor_t* b) {
+  return wick_tensor_numel(a) > 0 && wick_tensor_numel(b) > 0 &&
+         (uintptr_t)wick_tensor_data(a) <= last_byte(b) &&
+         (uintptr_t)wick_tensor_data(b) <= last_byte(a);
+}
+
+int wick_tensor_repeating_dimension(const wick_tensor_t* tensor) {
+  if (wick_tensor_numel(tensor) == 0) return -1;
+  for (int d = 0; d < tensor->rank; d++) {
+    if (tensor->sizes[d] > 1 && tensor->strides[d] == 0) return d;
+  }
+  return -1;
 }
 
 wick_shape_text_t wick_shape_text(const wick_tensor_t* tensor) {

@@ -6,7 +6,8 @@
 // 3. A tensor holds a reference to its storage, unless the tensor is in an arena and the storage
 //    is not. Such storage (weights, state, inputs) outlives the run. So clearing an arena leaks
 //    nothing, and threads that share weights write nothing in them.
-// 4. A copy of the struct is a view that borrows the storage. It needs no allocation and no release.
+// 4. A copy of the struct is a view that borrows the storage. It needs no allocation and no
+// release.
 
 #ifndef WICK_SHIM_CORE_TENSOR_H_
 #define WICK_SHIM_CORE_TENSOR_H_
@@ -37,7 +38,8 @@ struct wick_tensor {
   int rank;
   // A layer's weight and bias, laid out as the backend likes. `sizes` are the weight's.
   bool packed;
-  int64_t offset;  // In elements, like the strides.
+  int64_t packed_groups;  // The layout of a convolution's depends on them.
+  int64_t offset;         // In elements, like the strides.
   int64_t sizes[WICK_MAX_RANK];
   int64_t strides[WICK_MAX_RANK];
 };
@@ -64,6 +66,11 @@ wick_status_t wick_tensor_empty_packed(const wick_tensor_t* weight, int64_t coun
 
 bool wick_tensor_is_contiguous(const wick_tensor_t* tensor);
 bool wick_tensor_same_sizes(const wick_tensor_t* a, const wick_tensor_t* b);
+// Whether the two spans of memory meet. It goes by addresses, since two storages may wrap the same
+// bytes and one storage may be a pool of many tensors.
+bool wick_tensor_may_overlap(const wick_tensor_t* a, const wick_tensor_t* b);
+// A dimension along which one element repeats, or -1. PyTorch refuses to write to such a tensor.
+int wick_tensor_repeating_dimension(const wick_tensor_t* tensor);
 
 // Such as "[2, 3]", for messages.
 typedef struct {

@@ -6,9 +6,9 @@
 #include "shim/model/weights.h"
 
 struct wick_loader {
-  wick_weights_t* weights;
-  uint64_t position;       // In the file.
-  wick_tensor_t* filling;  // The next stored tensor, once its first byte is due.
+  wick_weights_t* weights;  // NULL once it has failed or finished.
+  uint64_t position;        // In the file.
+  wick_tensor_t* filling;   // The next stored tensor, once its first byte is due.
 };
 
 void wick_loader_destroy(wick_loader_t* loader) {
@@ -29,7 +29,7 @@ wick_status_t wick_loader_create(const wick_program_t* program, wick_loader_t** 
   return status;
 }
 
-wick_status_t wick_loader_write(wick_loader_t* loader, const void* data, size_t data_bytes) {
+static wick_status_t take_piece(wick_loader_t* loader, const void* data, size_t data_bytes) {
   wick_weights_t* weights = loader->weights;
   const wick_program_t* program = weights->program;
   const uint64_t start = loader->position;
@@ -42,7 +42,8 @@ wick_status_t wick_loader_write(wick_loader_t* loader, const void* data, size_t 
     const wick_stored_t* stored = &program->stored[weights->stored_count];
     if (stored->offset > end) break;
     if (!loader->filling) {
-      WICK_TRY(wick_tensor_empty(stored->dtype, stored->sizes, NULL, stored->rank, &loader->filling));
+      WICK_TRY(
+          wick_tensor_empty(stored->dtype, stored->sizes, NULL, stored->rank, &loader->filling));
     }
     const uint64_t stored_end = stored->offset + stored->bytes;
     const uint64_t from = start > stored->offset ? start : stored->offset;
@@ -57,8 +58,24 @@ wick_status_t wick_loader_write(wick_loader_t* loader, const void* data, size_t 
   return WICK_OK;
 }
 
+static wick_status_t check_open(const wick_loader_t* loader) {
+  WICK_REQUIRE(loader->weights, "weights: the loader has failed or finished; make a new one");
+  return WICK_OK;
+}
+
+wick_status_t wick_loader_write(wick_loader_t* loader, const void* data, size_t data_bytes) {
+  WICK_TRY(check_open(loader));
+  const wick_status_t status = take_piece(loader, data, data_bytes);
+  if (status != WICK_OK) {
+    wick_weights_destroy(loader->weights);
+    loader->weights = NULL;
+  }
+  return status;
+}
+
 wick_status_t wick_loader_finish(wick_loader_t* loader, wick_weights_t** out_weights) {
   *out_weights = NULL;
+  WICK_TRY(check_open(loader));
   WICK_TRY(wick_weights_check_length(loader->weights->program, loader->position));
   *out_weights = loader->weights;
   loader->weights = NULL;

@@ -14,7 +14,7 @@ typedef struct wick_loader wick_loader_t;
 
 wick_status_t wick_loader_create(const wick_program_t* program, wick_loader_t** out_loader);
 
-// Takes the file's next bytes, in pieces of any length. After a failure, only destroy the loader.
+// Takes the file's next bytes, in pieces of any length. Once it fails, all later calls do.
 wick_status_t wick_loader_write(wick_loader_t* loader, const void* data, size_t data_bytes);
 
 // Gives weights that own all their memory, or fails if the file was cut off. Destroy the loader

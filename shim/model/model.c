@@ -12,7 +12,8 @@ struct wick_model {
 };
 
 // A caller built against a later release may pass more fields, which is fine while they are zero.
-static wick_status_t check_options(const char* function, const size_t* options, size_t known_bytes) {
+static wick_status_t check_options(const char* function, const size_t* options,
+                                   size_t known_bytes) {
   if (!options) return WICK_OK;
   const size_t bytes = *options;
   WICK_REQUIRE(bytes >= sizeof(size_t) && bytes <= 4096,
@@ -139,5 +140,7 @@ wick_status_t wick_model_run(wick_model_t* model, wick_tensor_t* const* inputs, 
   if (status == WICK_OK) status = copy_out(out_outputs, output_count);
   if (status != WICK_OK) clear(out_outputs, output_count);
   wick_arena_clear(&model->arena, status == WICK_OK);
+  // A slab that is too small for a run may be just what keeps that run from fitting.
+  if (status == WICK_OUT_OF_MEMORY) wick_arena_destroy(&model->arena);
   return status;
 }

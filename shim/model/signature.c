@@ -37,6 +37,20 @@ typedef struct {
 } binding_t;
 
 #define GIVEN "input '%s': size %" PRId64 " in dimension %d; it must be "
+#define TO_GO_WITH ", to go with dimension %d of input '%s'"
+
+static wick_status_t check_bound_size(const wick_port_t* port, int d, int64_t size,
+                                      const binding_t* binding) {
+  const wick_size_rule_t* rule = &port->sizes[d];
+  int64_t expected = 0;
+  WICK_REQUIRE(!__builtin_mul_overflow(rule->scale, binding->value, &expected) &&
+                   !__builtin_add_overflow(expected, rule->offset, &expected),
+               GIVEN "past the range of int64" TO_GO_WITH, port->name, size, d, binding->dimension,
+               binding->port->name);
+  WICK_REQUIRE(size == expected, GIVEN "%" PRId64 TO_GO_WITH, port->name, size, d, expected,
+               binding->dimension, binding->port->name);
+  return WICK_OK;
+}
 
 static wick_status_t check_size(const wick_port_t* port, int d, int64_t size, binding_t* bindings) {
   const wick_size_rule_t* rule = &port->sizes[d];
@@ -50,17 +64,17 @@ static wick_status_t check_size(const wick_port_t* port, int d, int64_t size, bi
   if (rule->symbol < 0) return WICK_OK;
 
   binding_t* binding = &bindings[rule->symbol];
-  if (binding->port) {
-    const int64_t expected = rule->scale * binding->value + rule->offset;
-    WICK_REQUIRE(size == expected, GIVEN "%" PRId64 ", to go with dimension %d of input '%s'", name,
-                 size, d, expected, binding->dimension, binding->port->name);
-  }
-  if ((size - rule->offset) % rule->scale) {
-    WICK_REQUIRE(rule->offset, GIVEN "a multiple of %" PRId64, name, size, d, rule->scale);
+  if (binding->port) return check_bound_size(port, d, size, binding);
+  int64_t scaled = 0;
+  WICK_REQUIRE(!__builtin_sub_overflow(size, rule->offset, &scaled), GIVEN "at most %" PRId64, name,
+               size, d, INT64_MAX + rule->offset);
+  if (scaled % rule->scale) {
+    const int64_t rest = (rule->offset % rule->scale + rule->scale) % rule->scale;
+    WICK_REQUIRE(rest, GIVEN "a multiple of %" PRId64, name, size, d, rule->scale);
     return WICK_FAIL(WICK_INVALID_ARGUMENT, GIVEN "a multiple of %" PRId64 ", plus %" PRId64, name,
-                     size, d, rule->scale, rule->offset);
+                     size, d, rule->scale, rest);
   }
-  if (!binding->port) *binding = (binding_t){port, d, (size - rule->offset) / rule->scale};
+  *binding = (binding_t){port, d, scaled / rule->scale};
   return WICK_OK;
 }
 
@@ -72,6 +86,11 @@ static wick_status_t check_input(const wick_port_t* port, const wick_tensor_t* i
   WICK_REQUIRE(input->rank == port->rank, "input '%s': rank %d, with sizes %s; the rank must be %d",
                port->name, input->rank, wick_shape_text(input).text, (int)port->rank);
   for (int d = 0; d < port->rank; d++) WICK_TRY(check_size(port, d, input->sizes[d], bindings));
+  const int repeating = port->mutated ? wick_tensor_repeating_dimension(input) : -1;
+  WICK_REQUIRE(repeating < 0,
+               "input '%s': stride 0 in dimension %d; the model writes to it, so its elements must "
+               "not share memory",
+               port->name, repeating);
   return WICK_OK;
 }
 
@@ -94,6 +113,7 @@ wick_status_t wick_check_inputs(const wick_program_t* program, wick_tensor_t* co
       wick_block_allocate(program->symbol_count, sizeof *bindings);
   if (!bindings) return WICK_OUT_OF_MEMORY;
   memset(bindings, 0, program->symbol_count * sizeof *bindings);
-  for (size_t i = 0; i < count; i++) WICK_TRY(check_input(&program->inputs[i], inputs[i], bindings));
+  for (size_t i = 0; i < count; i++)
+    WICK_TRY(check_input(&program->inputs[i], inputs[i], bindings));
   return WICK_OK;
 }

@@ -20,7 +20,8 @@ wick_status_t wick_weights_check_length(const wick_program_t* program, uint64_t 
   if (bytes == program->file_bytes) return WICK_OK;
   return WICK_FAIL(WICK_INVALID_WEIGHTS,
                    "weights: the file is %s at %" PRIu64 " bytes; this model's has %" PRIu64,
-                   bytes < program->file_bytes ? "cut off" : "too long", bytes, program->file_bytes);
+                   bytes < program->file_bytes ? "cut off" : "too long", bytes,
+                   program->file_bytes);
 }
 
 void wick_weights_destroy(wick_weights_t* weights) {
@@ -37,7 +38,8 @@ wick_status_t wick_weights_begin(const wick_program_t* program, wick_weights_t**
   WICK_REQUIRE(program, "weights: program is NULL");
   if (program->format != WICK_PROGRAM_FORMAT) {
     return WICK_FAIL(WICK_UNSUPPORTED,
-                     "weights: the model has format %" PRIu32 "; this library reads %d, so upgrade it",
+                     "weights: the model has format %" PRIu32
+                     "; this library reads %d, so upgrade it",
                      program->format, WICK_PROGRAM_FORMAT);
   }
   wick_weights_t* weights = wick_allocate(sizeof *weights);
@@ -88,7 +90,8 @@ static wick_status_t add_from_file(wick_weights_t* weights, const wick_stored_t*
   const size_t bytes = (size_t)stored->bytes;
   wick_tensor_t* tensor = NULL;
   if ((uintptr_t)data % wick_dtype_alignment(stored->dtype) == 0) {
-    WICK_TRY(wick_tensor_wrap(data, bytes, stored->dtype, stored->sizes, NULL, stored->rank, &tensor));
+    WICK_TRY(
+        wick_tensor_wrap(data, bytes, stored->dtype, stored->sizes, NULL, stored->rank, &tensor));
   } else {
     WICK_TRY(wick_tensor_empty(stored->dtype, stored->sizes, NULL, stored->rank, &tensor));
     memcpy(wick_tensor_data(tensor), data, bytes);

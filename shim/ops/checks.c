@@ -38,6 +38,14 @@ wick_status_t wick_check_broadcast(const char* op, const int64_t* sizes, int ran
   return WICK_OK;
 }
 
+wick_status_t wick_check_writable(const char* op, const char* what, const wick_tensor_t* tensor) {
+  const int dimension = wick_tensor_repeating_dimension(tensor);
+  WICK_REQUIRE(dimension < 0,
+               "%s: %s has stride 0 in dimension %d; its elements must not share memory", op, what,
+               dimension);
+  return WICK_OK;
+}
+
 wick_status_t wick_check_bias(const char* op, const wick_tensor_t* bias, wick_dtype_t dtype,
                               int64_t count) {
   if (!bias) return WICK_OK;

@@ -47,7 +47,9 @@ wick_status_t wick_op_pack_convolution(const wick_tensor_t* weight, const wick_t
   WICK_SCOPED wick_tensor_t* dense_weight = NULL;
   WICK_SCOPED wick_tensor_t* dense_bias = NULL;
   WICK_TRY(wick_dense_parameters(op, weight, bias, &dense_weight, &dense_bias));
-  return WICK_CPU(pack_convolution)(dense_weight, dense_bias, &window, out_packed);
+  WICK_TRY(WICK_CPU(pack_convolution)(dense_weight, dense_bias, &window, out_packed));
+  (*out_packed)->packed_groups = window.groups;
+  return WICK_OK;
 }
 
 wick_status_t wick_op_convolution_layer(const wick_tensor_t* input, const wick_tensor_t* weight,
@@ -64,6 +66,9 @@ wick_status_t wick_op_convolution_layer(const wick_tensor_t* input, const wick_t
   WICK_SCOPED wick_tensor_t* residual = NULL;
   WICK_SCOPED wick_tensor_t* dense = NULL;
   WICK_TRY(make_result(input, packed, options, &window, &result));
+  WICK_REQUIRE(packed->packed_groups == window.groups,
+               "%s: %" PRId64 " groups; the weight was packed for %" PRId64, op, window.groups,
+               packed->packed_groups);
   WICK_TRY(wick_dense_residual(op, epilogue, result, &residual));
   if (wick_tensor_numel(result) > 0) {
     WICK_TRY(wick_tensor_contiguous(input, &dense));
@@ -86,7 +91,7 @@ static wick_status_t reorder_weight(const wick_tensor_t* weight,
   }
   // It is [groups * inputs, outputs, ...], and the groups must go with the outputs instead.
   const int64_t groups = options->groups;
-  WICK_REQUIRE(groups >= 1 && weight->sizes[0] % groups == 0,
+  WICK_REQUIRE(groups >= 1 && weight->sizes[0] >= groups && weight->sizes[0] % groups == 0,
                "%s: %" PRId64 " input channels in %" PRId64 " groups; each needs an equal share",
                op, weight->sizes[0], groups);
   wick_tensor_t split = wick_view_unsqueeze(weight, 0);
@@ -118,12 +123,35 @@ static wick_status_t convolve(const wick_tensor_t* input, const wick_tensor_t* w
   return WICK_OK;
 }
 
-// Channels are the last dimension in memory, and not just because there is only one.
-static bool is_channels_last(const wick_tensor_t* tensor) {
-  if (tensor->rank < 4) return false;
-  const wick_tensor_t moved = wick_view_move(tensor, 1, tensor->rank - 1);
-  if (!wick_tensor_is_contiguous(&moved)) return false;
-  return !wick_tensor_is_contiguous(tensor) || tensor->strides[1] < tensor->strides[2];
+// Tensor.suggest_memory_format's test: the strides grow from channels through width and height to
+// batch, gaps allowed. A tensor that leaves it open counts as row-major.
+static bool looks_channels_last(const wick_tensor_t* image) {
+  const int inner_first[] = {1, 3, 2};
+  int64_t least = 1;
+  for (int i = 0; i < 3; i++) {
+    const int d = inner_first[i];
+    if (image->strides[d] < least) return false;
+    if (__builtin_mul_overflow(image->strides[d], image->sizes[d], &least)) return false;
+  }
+  return wick_tensor_numel(image) > 0 && image->strides[0] >= least && least != image->strides[1];
+}
+
+// How ATen sees a 1-d image or weight.
+static wick_tensor_t with_height(const wick_tensor_t* tensor) {
+  wick_tensor_t view = wick_view_unsqueeze(tensor, 2);
+  view.strides[2] = view.sizes[3] * view.strides[3];
+  return view;
+}
+
+// Generated code assumes the format that ATen chooses with oneDNN off. Its 3-d kernels are always
+// row-major, and it makes a 1-d input so before it looks.
+static bool result_is_channels_last(const wick_tensor_t* input, const wick_tensor_t* weight) {
+  if (input->rank == 5) return false;
+  if (input->rank == 4) return looks_channels_last(input) || looks_channels_last(weight);
+  const wick_tensor_t image = with_height(input);
+  const wick_tensor_t filters = with_height(weight);
+  return (wick_tensor_is_contiguous(input) && looks_channels_last(&image)) ||
+         looks_channels_last(&filters);
 }
 
 wick_status_t wick_aten_convolution(const wick_tensor_t* input, const wick_tensor_t* weight,
@@ -158,8 +186,7 @@ wick_status_t wick_aten_convolution(const wick_tensor_t* input, const wick_tenso
   WICK_TRY(wick_op_dense(&moved, compute, &image));
   WICK_TRY(convolve(image, filters, biases, options, &computed));
 
-  // Generated code assumes the memory format that ATen would have chosen.
-  if (!is_channels_last(input) && !is_channels_last(weight)) {
+  if (!result_is_channels_last(input, weight)) {
     const wick_tensor_t result = wick_view_move(computed, rank - 1, 1);
     return wick_op_dense(&result, input->dtype, out_result);
   }

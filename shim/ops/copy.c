@@ -8,14 +8,20 @@
 wick_status_t wick_op_copy(const wick_tensor_t* target, const wick_tensor_t* source) {
   WICK_TRY(wick_check_operand("copy_", "the target", target, target->dtype, -1));
   WICK_TRY(wick_check_operand("copy_", "the source", source, source->dtype, -1));
-  // Views of one storage may overlap, so the source is read out first.
+  WICK_TRY(wick_check_writable("copy_", "the target", target));
   WICK_SCOPED wick_tensor_t* apart = NULL;
-  if (source->storage == target->storage) WICK_TRY(wick_tensor_clone(source, &apart));
+  if (wick_tensor_may_overlap(source, target)) WICK_TRY(wick_tensor_clone(source, &apart));
   wick_tensor_t expanded;
   WICK_REQUIRE(wick_view_expand(apart ? apart : source, target->sizes, target->rank, &expanded),
                "copy_: a source of %s; it must broadcast to %s", wick_shape_text(source).text,
                wick_shape_text(target).text);
   wick_lite_convert(target, &expanded);
+  return WICK_OK;
+}
+
+wick_status_t wick_op_zero(const wick_tensor_t* target) {
+  WICK_TRY(wick_check_operand("zero_", "the target", target, target->dtype, -1));
+  wick_tensor_zero(target);
   return WICK_OK;
 }
 
@@ -47,9 +53,6 @@ wick_status_t wick_aten_view_dtype(const wick_tensor_t* source, wick_dtype_t dty
                  wick_dtype_name(source->dtype), wick_shape_text(source).text,
                  wick_dtype_name(dtype));
   }
-  WICK_REQUIRE((uintptr_t)wick_tensor_data(source) % wick_dtype_alignment(dtype) == 0,
-               "view: misaligned data; %s needs a multiple of %zu bytes", wick_dtype_name(dtype),
-               wick_dtype_alignment(dtype));
   return wick_tensor_view(source, dtype, shape.sizes, shape.strides, shape.rank, shape.offset,
                           out_view);
 }

@@ -21,12 +21,13 @@ wick_status_t wick_op_linear(const wick_tensor_t* input, const wick_tensor_t* we
   WICK_SCOPED wick_tensor_t* packed = NULL;
   WICK_TRY(weight->packed ? wick_tensor_alias(weight, &packed)
                           : wick_op_pack_linear(weight, bias, &packed));
+  WICK_REQUIRE(packed->rank == 2, "linear: the weight has rank %d; it must be 2", packed->rank);
   const int64_t n = packed->sizes[0];
   const int64_t k = packed->sizes[1];
   const int last = input->rank - 1;
   WICK_REQUIRE(last >= 0 && input->sizes[last] == k,
-               "linear: an input of %s; its last size must be %" PRId64, wick_shape_text(input).text,
-               k);
+               "linear: an input of %s; its last size must be %" PRId64,
+               wick_shape_text(input).text, k);
 
   wick_tensor_t shape = *input;
   shape.sizes[last] = n;

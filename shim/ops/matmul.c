@@ -40,14 +40,18 @@ static wick_status_t check_product(const char* name, int rank, const wick_tensor
   expected.sizes[rank - 1] = b->sizes[rank - 1];
   WICK_REQUIRE(wick_tensor_same_sizes(out, &expected), "%s: an output of %s; the product is %s",
                name, wick_shape_text(out).text, wick_shape_text(&expected).text);
-  return WICK_OK;
+  return wick_check_writable(name, "the output", out);
 }
+
+static bool fits_in_int64(double value) { return value >= -0x1p63 && value < 0x1p63; }
 
 wick_status_t wick_op_matmul(const char* name, int rank, const wick_tensor_t* out,
                              const wick_tensor_t* addend, const wick_tensor_t* a,
                              const wick_tensor_t* b, double beta, double alpha) {
   WICK_TRY(check_product(name, rank, out, a, b));
   const wick_dtype_t compute = wick_lite_compute_dtype(out->dtype);
+  WICK_REQUIRE(compute != WICK_INT64 || (fits_in_int64(beta) && fits_in_int64(alpha)),
+               "%s: beta or alpha does not fit in int64", name);
   WICK_SCOPED wick_tensor_t* converted = NULL;
   wick_tensor_t expanded;
   if (addend) {
@@ -59,14 +63,15 @@ wick_status_t wick_op_matmul(const char* name, int rank, const wick_tensor_t* ou
   }
   if (wick_tensor_numel(out) == 0) return WICK_OK;
 
-  const bool shared = out->storage == a->storage || out->storage == b->storage ||
-                      (addend && out->storage == addend->storage);
+  const bool shared = wick_tensor_may_overlap(out, a) || wick_tensor_may_overlap(out, b) ||
+                      (addend && wick_tensor_may_overlap(out, addend));
   const bool direct = out->dtype == compute && wick_tensor_is_contiguous(out) && !shared;
   WICK_SCOPED wick_tensor_t* product = NULL;
   WICK_TRY(direct ? wick_tensor_alias(out, &product)
                   : wick_tensor_empty(compute, out->sizes, NULL, rank, &product));
-  // As in BLAS, a factor of 0 hides NaN in what it multiplies.
-  if (alpha == 0.0 || a->sizes[rank - 1] == 0) {
+  // As in BLAS, a factor of 0 hides NaN in what it multiplies, and an empty sum hides its factor.
+  if (a->sizes[rank - 1] == 0) alpha = 0.0;
+  if (alpha == 0.0) {
     wick_tensor_zero(product);
   } else {
     WICK_TRY(multiply(a, b, product));

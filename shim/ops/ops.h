@@ -32,6 +32,11 @@ typedef struct {
 
 // Tensor.copy_: it broadcasts and converts.
 wick_status_t wick_op_copy(const wick_tensor_t* target, const wick_tensor_t* source);
+wick_status_t wick_op_zero(const wick_tensor_t* target);
+// Tensor.clone: it is dense, with its dimensions in the order of the source's strides.
+wick_status_t wick_op_clone(const wick_tensor_t* source, wick_tensor_t** out_clone);
+wick_status_t wick_op_clone_strided(const wick_tensor_t* source, const int64_t* strides,
+                                    wick_tensor_t** out_clone);
 // A row-major tensor of `dtype`, which is an alias if `source` is one already.
 wick_status_t wick_op_dense(const wick_tensor_t* source, wick_dtype_t dtype,
                             wick_tensor_t** out_dense);

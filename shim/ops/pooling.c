@@ -7,6 +7,7 @@ static wick_status_t prepare(const char* op, const wick_tensor_t* input,
                              const wick_window_options_t* options, wick_window_t* out_window,
                              wick_tensor_t** out_dense, wick_tensor_t** out_result) {
   WICK_TRY(wick_check_operand(op, "the input", input, WICK_FLOAT32, -1));
+  WICK_REQUIRE(options->kernel.count, "%s: no kernel size; it has no default", op);
   wick_window_options_t with_stride = *options;
   if (options->stride.count == 0) with_stride.stride = options->kernel;
   WICK_TRY(wick_window_make(op, &with_stride, input->rank, out_window));
@@ -43,7 +44,8 @@ wick_status_t wick_op_average_pool(const wick_tensor_t* input, const wick_window
   WICK_TRY(prepare("average_pool", input, options, &window, &dense, &result));
   const wick_tensor_t image = wick_with_three_axes(dense);
   const wick_tensor_t out = wick_with_three_axes(result);
-  if (wick_tensor_numel(result) > 0) WICK_TRY(WICK_CPU(average_pool)(&image, &window, average, &out));
+  if (wick_tensor_numel(result) > 0)
+    WICK_TRY(WICK_CPU(average_pool)(&image, &window, average, &out));
   *out_result = wick_move(&result);
   return WICK_OK;
 }

@@ -60,16 +60,16 @@ wick_status_t wick_window_result(const char* op, const wick_tensor_t* input,
     const int axis = d - 1 + WICK_AXES - axes;
     const int64_t size = input->sizes[d];
     WICK_REQUIRE(size >= 1 && size <= limit,
-                 "%s: size %" PRId64 " along axis %d; it must be from 1 to %" PRId64, op, size, d - 1,
-                 limit);
+                 "%s: size %" PRId64 " along axis %d; it must be from 1 to %" PRId64, op, size,
+                 d - 1, limit);
     WICK_REQUIRE(!window->transposed || extra[axis] < window->stride[axis] ||
                      extra[axis] < window->dilation[axis],
                  "%s: output padding %" PRId64 "; it must be below the stride or the dilation", op,
                  extra[axis]);
     shape.sizes[d] = output_size(window, axis, size, extra[axis], options->ceil_mode);
     WICK_REQUIRE(shape.sizes[d] >= 1,
-                 "%s: size %" PRId64 " along axis %d is too small for a kernel of %" PRId64, op, size,
-                 d - 1, window->kernel[axis]);
+                 "%s: size %" PRId64 " along axis %d is too small for a kernel of %" PRId64, op,
+                 size, d - 1, window->kernel[axis]);
   }
   return wick_tensor_empty(input->dtype, shape.sizes, NULL, shape.rank, out_result);
 }
