@@ -16,6 +16,8 @@ _SANITIZE = [
     "-gline-tables-only",
     "-O1",
     "-UNDEBUG",
+    # The checks keep loops scalar, whatever a pragma asks for.
+    "-Wno-pass-failed",
 ]
 
 def _flags(actions, flags):
@@ -125,7 +127,8 @@ def emscripten_toolchain(name, prefix, binaryen_prefix, flags):
         name = name,
         builtin_include_dirs = [prefix],
         compiler = "emscripten",
-        copts = flags,
+        # With that longjmp, Emscripten links no way to throw.
+        copts = flags + ["-fno-exceptions"],
         cpu = "wasm32",
         env = {
             # The check writes to Emscripten's cache, which is read-only in the sandbox.
