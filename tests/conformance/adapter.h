@@ -121,13 +121,19 @@ class Parameter<AtenGeneratorOpaque**> {
   static AtenGeneratorOpaque** Get() { return nullptr; }
 };
 
+// C and C++ know a handle's struct by different names, which the sanitizer takes for a mismatch.
+template <typename... Types, size_t... i>
+[[clang::no_sanitize("function")]] wick_status_t Spread(AOTITorchError (*function)(Types...),
+                                                        std::vector<Slot>& slots,
+                                                        std::index_sequence<i...> /*indices*/) {
+  return function(Parameter<Types>(slots[i]).Get()...);
+}
+
 template <typename... Types>
 wick_status_t Invoke(AOTITorchError (*function)(Types...), std::vector<Slot>& slots) {
   EXPECT_LE(slots.size(), sizeof...(Types)) << "too many arguments";
   slots.resize(sizeof...(Types));
-  return [&]<size_t... i>(std::index_sequence<i...>) {
-    return function(Parameter<Types>(slots[i]).Get()...);
-  }(std::index_sequence_for<Types...>());
+  return Spread(function, slots, std::index_sequence_for<Types...>());
 }
 
 // One with no parameters returns a code, not a status.
