@@ -37,7 +37,7 @@ void Forward(wick_tensor_t* const* inputs, wick_tensor_t* const* constants,
   }
   wick_run_release(scratch);
   Check(aoti_torch_cpu_wick_linear(HandleOf(inputs[0]), HandleOf(constants[kLayer]), nullptr,
-                                   &gathered, 0, -INFINITY, INFINITY, &y));
+                                   &gathered, 0, -HUGE_VAL, HUGE_VAL, &y));
   Check(aoti_torch_delete_tensor_object(gathered));
   outputs[0] = TensorOf(y);
 
