@@ -13,7 +13,7 @@ AOTITorchError aoti_torch_tensor_copy_(AtenTensorHandle source, AtenTensorHandle
 }
 
 AOTITorchError aoti_torch_zero_(AtenTensorHandle tensor) {
-  WICK_REQUIRE(tensor->storage, "zero_: the tensor is undefined");
+  WICK_TRY(wick_tensor_check("zero_", "self", tensor));
   wick_tensor_zero(tensor);
   return WICK_OK;
 }

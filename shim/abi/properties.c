@@ -10,7 +10,6 @@
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-PROPERTY(get_data_ptr, void*, wick_tensor_data(tensor))
 PROPERTY(get_storage_size, int64_t, (int64_t)tensor->storage->bytes)
 PROPERTY(get_storage_numel, int64_t,
          (int64_t)(tensor->storage->bytes / wick_dtype_bytes(tensor->dtype)))
@@ -24,6 +23,13 @@ PROPERTY(get_device_type, int32_t, aoti_torch_device_type_cpu())
 PROPERTY(get_device_index, int32_t, -1)
 PROPERTY(get_layout, int32_t, aoti_torch_layout_strided())
 PROPERTY(is_contiguous, bool, wick_tensor_is_contiguous(tensor))
+
+// Generated loops would go through the pointer to every element.
+AOTITorchError aoti_torch_get_data_ptr(AtenTensorHandle tensor, void** out_data) {
+  WICK_TRY(wick_tensor_check("get_data_ptr", "the tensor", tensor));
+  *out_data = wick_tensor_data(tensor);
+  return WICK_OK;
+}
 
 AOTITorchError aoti_torch_is_defined(AtenTensorHandle tensor, bool* out_defined) {
   *out_defined = tensor->storage != NULL;

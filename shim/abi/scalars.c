@@ -4,7 +4,8 @@
 #include "wick_shim.h"
 
 static wick_status_t item(const wick_tensor_t* tensor, wick_dtype_t dtype, void* out_value) {
-  WICK_REQUIRE(tensor->storage && wick_tensor_numel(tensor) == 1,
+  WICK_TRY(wick_tensor_check("item", "self", tensor));
+  WICK_REQUIRE(wick_tensor_numel(tensor) == 1,
                "item: a tensor of %s; it must have one element", wick_shape_text(tensor).text);
   WICK_SCOPED wick_tensor_t* converted = NULL;
   WICK_TRY(wick_op_dense(tensor, dtype, &converted));

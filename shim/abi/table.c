@@ -8,13 +8,8 @@ static inline const wick_tensor_t* defined(const wick_tensor_t* tensor) {
   return tensor && tensor->storage ? tensor : NULL;
 }
 
-static wick_status_t check_tensor(const char* op, const char* name, const wick_tensor_t* tensor) {
-  WICK_REQUIRE(defined(tensor) && !tensor->packed, "%s: %s is not a strided tensor", op, name);
-  return WICK_OK;
-}
-
 static wick_status_t check_optional(const char* op, const char* name, const wick_tensor_t* tensor) {
-  return defined(tensor) ? check_tensor(op, name, tensor) : WICK_OK;
+  return defined(tensor) ? wick_tensor_check(op, name, tensor) : WICK_OK;
 }
 
 static wick_status_t check_list(const char* op, const char* name, const void* values,
@@ -28,7 +23,7 @@ __attribute__((unused)) static wick_status_t check_tensors(const char* op, const
                                                            const AtenTensorHandle* tensors,
                                                            int64_t count) {
   WICK_TRY(check_list(op, name, tensors, count));
-  for (int64_t i = 0; i < count; i++) WICK_TRY(check_tensor(op, name, tensors[i]));
+  for (int64_t i = 0; i < count; i++) WICK_TRY(wick_tensor_check(op, name, tensors[i]));
   return WICK_OK;
 }
 
@@ -71,8 +66,8 @@ static wick_status_t clear(AtenTensorHandle* result) {
 }
 
 // Each gives a status. All of them run, so that every result is cleared.
-#define CHECK_TENSOR(name) check_tensor(op, #name, name)
-#define CHECK_MUTABLE(name) check_tensor(op, #name, name)
+#define CHECK_TENSOR(name) wick_tensor_check(op, #name, name)
+#define CHECK_MUTABLE(name) wick_tensor_check(op, #name, name)
 #define CHECK_OPTIONAL_TENSOR(name) check_optional(op, #name, (name) ? *(name) : NULL)
 #define CHECK_NULLABLE_TENSOR(name) check_optional(op, #name, name)
 #define CHECK_TENSORS(name) check_tensors(op, #name, name, name##_count)

@@ -83,6 +83,8 @@ AOTITorchError aoti_torch_assign_tensors_out(AtenTensorHandle source, AtenTensor
 
 // Like Tensor.clone, it is dense, with its dimensions in the order of the source's strides.
 AOTITorchError aoti_torch_clone(AtenTensorHandle source, AtenTensorHandle* out_tensor) {
+  *out_tensor = NULL;
+  WICK_TRY(wick_tensor_check("clone", "self", source));
   int64_t strides[WICK_MAX_RANK];
   for (int d = 0; d < source->rank; d++) {
     strides[d] = 1;
@@ -99,6 +101,8 @@ AOTITorchError aoti_torch_clone(AtenTensorHandle source, AtenTensorHandle* out_t
 
 AOTITorchError aoti_torch_clone_preserve_strides(AtenTensorHandle source,
                                                  AtenTensorHandle* out_tensor) {
+  *out_tensor = NULL;
+  WICK_TRY(wick_tensor_check("clone", "self", source));
   WICK_TRY(
       wick_tensor_empty(source->dtype, source->sizes, source->strides, source->rank, out_tensor));
   wick_tensor_copy(*out_tensor, source);

@@ -123,7 +123,7 @@ void wick_block_release(void* block) {
   if (block) release((wick_block_t*)((char*)block - HEADER_BYTES));
 }
 
-const wick_arena_t* wick_block_arena(const void* block) {
+wick_arena_t* wick_block_arena(const void* block) {
   return ((const wick_block_t*)((const char*)block - HEADER_BYTES))->arena;
 }
 

@@ -48,7 +48,7 @@ void wick_arena_destroy(wick_arena_t* arena);
 void* wick_block_allocate(uint64_t count, size_t item_bytes);
 void wick_block_release(void* block);
 // The arena that `block` came from, or NULL.
-const wick_arena_t* wick_block_arena(const void* block);
+wick_arena_t* wick_block_arena(const void* block);
 
 static inline void wick_block_release_at(void* variable) { wick_block_release(*(void**)variable); }
 // Releases the block in a pointer variable when the variable goes out of scope.

@@ -158,6 +158,38 @@ wick_status_t wick_tensor_view(const wick_tensor_t* base, wick_dtype_t dtype, co
   return wick_tensor_alias(&shape, out_view);
 }
 
+wick_status_t wick_tensor_check(const char* op, const char* what, const wick_tensor_t* tensor) {
+  WICK_REQUIRE(tensor && tensor->storage && !tensor->packed, "%s: %s is not a strided tensor", op,
+               what);
+  if (!tensor->storage->has_shrunk) return WICK_OK;
+  size_t bytes = 0;
+  WICK_TRY(wick_tensor_reach(tensor->dtype, tensor->sizes, tensor->strides, tensor->rank,
+                             tensor->offset, &bytes));
+  WICK_REQUIRE(bytes <= tensor->storage->bytes,
+               "%s: %s reaches byte %zu; its storage was resized to %zu", op, what, bytes,
+               tensor->storage->bytes);
+  return WICK_OK;
+}
+
+wick_status_t wick_storage_resize(wick_storage_t* storage, size_t bytes) {
+  if (bytes == storage->bytes) return WICK_OK;
+  WICK_REQUIRE(storage->owns_data,
+               "resize: a storage over the caller's memory; only one that owns its data can resize");
+  // The data must last as long as the storage, whichever arena is current.
+  wick_arena_t* outer = wick_arena_enter(wick_block_arena(storage));
+  char* data = wick_block_allocate(bytes, 1);
+  wick_arena_enter(outer);
+  if (!data) return WICK_OUT_OF_MEMORY;
+  const size_t kept = bytes < storage->bytes ? bytes : storage->bytes;
+  memcpy(data, storage->data, kept);
+  memset(data + kept, 0, bytes - kept);
+  wick_block_release(storage->data);
+  storage->has_shrunk |= bytes < storage->bytes;
+  storage->data = data;
+  storage->bytes = bytes;
+  return WICK_OK;
+}
+
 wick_dtype_t wick_tensor_dtype(const wick_tensor_t* tensor) { return tensor->dtype; }
 
 int wick_tensor_rank(const wick_tensor_t* tensor) { return tensor->rank; }

@@ -2,7 +2,8 @@
 //
 // Invariants:
 // 1. Sizes, strides and the offset are never negative, and the element count fits in int64_t.
-// 2. Every element of a strided tensor lies inside its storage.
+// 2. Every element of a strided tensor lies inside its storage, unless that has since shrunk. So
+//    each entry point passes its tensors to wick_tensor_check before it touches their elements.
 // 3. A tensor holds a reference to its storage, unless the tensor is in an arena and the storage
 //    is not. Such storage (weights, state, inputs) outlives the run. So clearing an arena leaks
 //    nothing, and threads that share weights write nothing in them.
@@ -28,6 +29,7 @@ typedef struct {
   char* data;
   size_t bytes;
   bool owns_data;  // If so, `data` is a block and has a block's slack.
+  bool has_shrunk;
   int references;  // Changed atomically.
 } wick_storage_t;
 
@@ -61,6 +63,15 @@ void wick_tensor_assign(wick_tensor_t* target, const wick_tensor_t* source);
 // Room for `count` floats that stand for `weight` in packed form.
 wick_status_t wick_tensor_empty_packed(const wick_tensor_t* weight, int64_t count,
                                        wick_tensor_t** out_packed);
+
+// That `tensor` is there, is strided, and lies inside its storage. `op` and `what` go into the
+// message.
+wick_status_t wick_tensor_check(const char* op, const char* what, const wick_tensor_t* tensor);
+
+// Moves a storage's contents, as far as they fit, to `bytes` of new memory; the rest is zeros. Its
+// views follow it, but pointers to its data do not. Fails, changing nothing, if the storage does
+// not own its data.
+wick_status_t wick_storage_resize(wick_storage_t* storage, size_t bytes);
 
 bool wick_tensor_is_contiguous(const wick_tensor_t* tensor);
 bool wick_tensor_same_sizes(const wick_tensor_t* a, const wick_tensor_t* b);

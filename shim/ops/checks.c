@@ -5,8 +5,7 @@
 
 wick_status_t wick_check_operand(const char* op, const char* what, const wick_tensor_t* tensor,
                                  wick_dtype_t dtype, int rank) {
-  WICK_REQUIRE(tensor && tensor->storage && !tensor->packed, "%s: %s is not a strided tensor", op,
-               what);
+  WICK_TRY(wick_tensor_check(op, what, tensor));
   WICK_REQUIRE(tensor->dtype == dtype, "%s: %s has dtype %s; it must be %s", op, what,
                wick_dtype_name(tensor->dtype), wick_dtype_name(dtype));
   WICK_REQUIRE(rank < 0 || tensor->rank == rank, "%s: %s has rank %d; it must be %d", op, what,
