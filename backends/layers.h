@@ -85,7 +85,9 @@ static inline void wick_next_pixel(int64_t* pixel, const int64_t* sizes) {
 typedef struct {
   const wick_tensor_t* mask;  // NULL, or bool or float32 [batch, heads, queries, keys].
   bool causal;
-  float scale;
+  double scale;
+  // NULL, or [batch, heads, queries, 1], to be filled with the logsumexp of each query's scores.
+  const wick_tensor_t* log_sums;
 } wick_attention_t;
 
 // X(name, parameters, arguments). Each returns a status. Images are row-major

@@ -1,6 +1,7 @@
 // The portable backend: plain C with ATen's semantics.
 //
-// Its matmul and convolution also take the other dtypes that wick_lite_compute_dtype() returns.
+// Its matmul and convolution also take the other dtypes that wick_lite_compute_dtype() returns,
+// and its attention takes float64.
 
 #ifndef WICK_BACKENDS_ATEN_LITE_ATEN_LITE_H_
 #define WICK_BACKENDS_ATEN_LITE_ATEN_LITE_H_

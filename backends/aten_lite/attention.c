@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "backends/aten_lite/aten_lite.h"
+#include "backends/aten_lite/floats.h"
 
 // The index of element [batch, head, token, last] from the tensor's first.
 static int64_t index_of(const wick_tensor_t* tensor, const int64_t* at, int64_t last) {
@@ -8,35 +9,38 @@ static int64_t index_of(const wick_tensor_t* tensor, const int64_t* at, int64_t 
   return at[0] * strides[0] + at[1] * strides[1] + at[2] * strides[2] + last * strides[3];
 }
 
-static float mask_bias(const wick_tensor_t* mask, const int64_t* query_at, int64_t key) {
-  if (!mask) return 0.0F;
+static double mask_bias(const wick_tensor_t* mask, const int64_t* query_at, int64_t key) {
+  if (!mask) return 0.0;
   const int64_t index = index_of(mask, query_at, key);
-  if (mask->dtype == WICK_FLOAT32) return ((const float*)wick_tensor_data(mask))[index];
-  return ((const uint8_t*)wick_tensor_data(mask))[index] ? 0.0F : -INFINITY;
+  if (mask->dtype != WICK_BOOL) return wick_floats_get(wick_floats(mask), index);
+  return ((const uint8_t*)wick_tensor_data(mask))[index] ? 0.0 : -INFINITY;
 }
 
-// A row that is all masked becomes zeros, as in PyTorch.
-static void softmax(float* scores, int64_t count) {
-  float top = -INFINITY;
-  for (int64_t i = 0; i < count; i++) top = fmaxf(top, scores[i]);
-  float sum = 0.0F;
+// Returns the log of the sum. A row that is all masked gives zeros for both, as in PyTorch.
+static double softmax(double* scores, int64_t count) {
+  double top = -INFINITY;
+  for (int64_t i = 0; i < count; i++) top = fmax(top, scores[i]);
+  const double shift = top == -INFINITY ? 0.0 : top;
+  double sum = 0.0;
   for (int64_t i = 0; i < count; i++) {
-    scores[i] = expf(top == -INFINITY ? scores[i] : scores[i] - top);
+    scores[i] = exp(scores[i] - shift);
     sum += scores[i];
   }
-  for (int64_t i = 0; sum != 0.0F && i < count; i++) scores[i] /= sum;
+  if (sum == 0.0) return 0.0;
+  for (int64_t i = 0; i < count; i++) scores[i] /= sum;
+  return shift + log(sum);
 }
 
 wick_status_t wick_lite_attention(const wick_tensor_t* query, const wick_tensor_t* key,
                                   const wick_tensor_t* value, const wick_attention_t* options,
                                   const wick_tensor_t* out) {
   const int64_t keys = key->sizes[2];
-  WICK_SCOPED_BLOCK float* scores = wick_block_allocate((uint64_t)keys, sizeof(float));
+  WICK_SCOPED_BLOCK double* scores = wick_block_allocate((uint64_t)keys, sizeof(double));
   if (!scores) return WICK_OUT_OF_MEMORY;
-  const float* q = wick_tensor_data(query);
-  const float* k = wick_tensor_data(key);
-  const float* v = wick_tensor_data(value);
-  float* result = wick_tensor_data(out);
+  const wick_floats_t q = wick_floats(query);
+  const wick_floats_t k = wick_floats(key);
+  const wick_floats_t v = wick_floats(value);
+  const wick_floats_t result = wick_floats(out);
 
   const int64_t sharing = query->sizes[1] / key->sizes[1];
   const int64_t grid[] = {query->sizes[0], query->sizes[1], query->sizes[2], 1};
@@ -44,20 +48,24 @@ wick_status_t wick_lite_attention(const wick_tensor_t* query, const wick_tensor_
     const int64_t seen = options->causal && at[2] < keys ? at[2] + 1 : keys;
     for (int64_t j = 0; j < seen; j++) {
       const int64_t key_at[] = {at[0], at[1] / sharing, j};
-      float dot = 0.0F;
+      double dot = 0.0;
       for (int64_t f = 0; f < key->sizes[3]; f++) {
-        dot += q[index_of(query, at, f)] * k[index_of(key, key_at, f)];
+        dot += wick_floats_get(q, index_of(query, at, f)) *
+               wick_floats_get(k, index_of(key, key_at, f));
       }
       scores[j] = dot * options->scale + mask_bias(options->mask, at, j);
     }
-    softmax(scores, seen);
+    const double log_sum = softmax(scores, seen);
+    if (options->log_sums) {
+      wick_floats_set(wick_floats(options->log_sums), index_of(options->log_sums, at, 0), log_sum);
+    }
     for (int64_t f = 0; f < value->sizes[3]; f++) {
-      float sum = 0.0F;
+      double sum = 0.0;
       for (int64_t j = 0; j < seen; j++) {
         const int64_t value_at[] = {at[0], at[1] / sharing, j};
-        sum += scores[j] * v[index_of(value, value_at, f)];
+        sum += scores[j] * wick_floats_get(v, index_of(value, value_at, f));
       }
-      result[index_of(out, at, f)] = sum;
+      wick_floats_set(result, index_of(out, at, f), sum);
     }
   }
   return WICK_OK;

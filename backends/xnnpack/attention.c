@@ -43,8 +43,9 @@ static float largest(const float* values, size_t count) {
   return best;
 }
 
-// A row that is all masked becomes zeros, as in PyTorch.
-static void softmax(float* scores, size_t count) {
+// Writes the log of the sum unless `log_sum` is NULL. A row that is all masked gives zeros for
+// both, as in PyTorch.
+static void softmax(float* scores, size_t count, float* log_sum) {
   const float top = largest(scores, count);
   const float shift = top == -INFINITY ? 0.0F : top;
   float sum = 0.0F;
@@ -53,8 +54,15 @@ static void softmax(float* scores, size_t count) {
     scores[i] = wick_expf(scores[i] - shift);
     sum += scores[i];
   }
+  if (log_sum) *log_sum = sum == 0.0F ? 0.0F : shift + logf(sum);
   const float scale = sum == 0.0F ? 0.0F : 1.0F / sum;
   for (size_t i = 0; i < count; i++) scores[i] *= scale;
+}
+
+// `log_sums` is NULL or one head's.
+static float* log_sum_of(const wick_tensor_t* log_sums, size_t query) {
+  if (!log_sums) return NULL;
+  return (float*)wick_tensor_data(log_sums) + query * (size_t)log_sums->strides[0];
 }
 
 typedef struct {
@@ -79,8 +87,8 @@ static void attend(matrix_t queries, const workspace_t* work, const wick_attenti
     for (size_t row = 0; row < block.rows; row++) {
       float* scores = work->scores + row * keys;
       const size_t seen = options->causal ? smaller(keys, first + row + 1) : keys;
-      scale_and_mask(scores, seen, options->scale, options->mask, first + row);
-      softmax(scores, seen);
+      scale_and_mask(scores, seen, (float)options->scale, options->mask, first + row);
+      softmax(scores, seen, log_sum_of(options->log_sums, first + row));
       for (size_t i = seen; i < keys; i++) scores[i] = 0.0F;
     }
 
@@ -119,6 +127,11 @@ wick_status_t ISA(attention)(const wick_tensor_t* query, const wick_tensor_t* ke
       if (options->mask) {
         head_mask = select_head(options->mask, batch, head);
         head_options.mask = &head_mask;
+      }
+      wick_tensor_t head_log_sums;
+      if (options->log_sums) {
+        head_log_sums = select_head(options->log_sums, batch, head);
+        head_options.log_sums = &head_log_sums;
       }
       const wick_tensor_t head_queries = select_head(queries, batch, head);
       const wick_tensor_t head_out = select_head(out, batch, head);

@@ -86,6 +86,6 @@ AOTITorchError aoti_torch_cpu_wick_attention(AtenTensorHandle query, AtenTensorH
                                              AtenTensorHandle value, AtenTensorHandle* mask,
                                              int32_t causal, double scale,
                                              AtenTensorHandle* out_tensor) {
-  const wick_attention_t options = {optional(mask), causal, (float)scale};
+  const wick_attention_t options = {.mask = optional(mask), .causal = causal, .scale = scale};
   return wick_op_attention(query, key, value, &options, out_tensor);
 }

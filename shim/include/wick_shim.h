@@ -143,6 +143,13 @@ AOTITorchError aoti_torch_copy_(AtenTensorHandle target, AtenTensorHandle source
                                 int32_t non_blocking);
 AOTITorchError aoti_torch_tensor_copy_(AtenTensorHandle source, AtenTensorHandle target);
 AOTITorchError aoti_torch_zero_(AtenTensorHandle tensor);
+AOTITorchError aoti_torch__scaled_dot_product_flash_attention(
+    AtenTensorHandle query, AtenTensorHandle key, AtenTensorHandle value, double dropout_p,
+    bool is_causal, bool return_debug_mask, double scale, AtenTensorHandle* out_output,
+    AtenTensorHandle* out_logsumexp, AtenTensorHandle* out_cum_seq_q,
+    AtenTensorHandle* out_cum_seq_k, int64_t* out_max_q, int64_t* out_max_k,
+    AtenTensorHandle* out_rng_state, AtenTensorHandle* out_unused,
+    AtenTensorHandle* out_debug_mask);
 
 #define WICK_OPERATOR(entry, op, ...) \
   AOTITorchError aoti_torch_##entry(WICK_EACH(WICK_ABI, WICK_COMMA, __VA_ARGS__));

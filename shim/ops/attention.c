@@ -5,11 +5,11 @@
 
 static const char op[] = "attention";
 
-static wick_status_t check_sizes(const wick_tensor_t* query, const wick_tensor_t* key,
-                                 const wick_tensor_t* value) {
-  WICK_TRY(wick_check_operand(op, "the query", query, WICK_FLOAT32, 4));
-  WICK_TRY(wick_check_operand(op, "the key", key, WICK_FLOAT32, 4));
-  WICK_TRY(wick_check_operand(op, "the value", value, WICK_FLOAT32, 4));
+static wick_status_t check_sizes(wick_dtype_t dtype, const wick_tensor_t* query,
+                                 const wick_tensor_t* key, const wick_tensor_t* value) {
+  WICK_TRY(wick_check_operand(op, "the query", query, dtype, 4));
+  WICK_TRY(wick_check_operand(op, "the key", key, dtype, 4));
+  WICK_TRY(wick_check_operand(op, "the value", value, dtype, 4));
   const int64_t* q = query->sizes;
   const int64_t* k = key->sizes;
   const int64_t* v = value->sizes;
@@ -23,16 +23,17 @@ static wick_status_t check_sizes(const wick_tensor_t* query, const wick_tensor_t
   return WICK_OK;
 }
 
-wick_status_t wick_op_attention(const wick_tensor_t* query, const wick_tensor_t* key,
-                                const wick_tensor_t* value, const wick_attention_t* options,
-                                wick_tensor_t** out_result) {
+static wick_status_t attend(wick_dtype_t dtype, __typeof__(wick_lite_attention)* kernel,
+                            const wick_tensor_t* query, const wick_tensor_t* key,
+                            const wick_tensor_t* value, const wick_attention_t* options,
+                            wick_tensor_t** out_result) {
   *out_result = NULL;
-  WICK_TRY(check_sizes(query, key, value));
+  WICK_TRY(check_sizes(dtype, query, key, value));
   wick_attention_t checked = *options;
   wick_tensor_t mask;
   if (options->mask) {
-    const wick_dtype_t dtype = options->mask->dtype == WICK_BOOL ? WICK_BOOL : WICK_FLOAT32;
-    WICK_TRY(wick_check_operand(op, "the mask", options->mask, dtype, -1));
+    const wick_dtype_t mask_dtype = options->mask->dtype == WICK_BOOL ? WICK_BOOL : dtype;
+    WICK_TRY(wick_check_operand(op, "the mask", options->mask, mask_dtype, -1));
     wick_tensor_t scores = *query;
     scores.sizes[3] = key->sizes[2];
     WICK_REQUIRE(wick_view_expand(options->mask, scores.sizes, 4, &mask),
@@ -43,13 +44,25 @@ wick_status_t wick_op_attention(const wick_tensor_t* query, const wick_tensor_t*
 
   const int64_t sizes[] = {query->sizes[0], query->sizes[2], query->sizes[1], value->sizes[3]};
   WICK_SCOPED wick_tensor_t* result = NULL;
-  WICK_TRY(wick_tensor_empty(WICK_FLOAT32, sizes, NULL, 4, &result));
+  WICK_TRY(wick_tensor_empty(dtype, sizes, NULL, 4, &result));
   const wick_tensor_t out = wick_view_move(result, 2, 1);
   if (wick_tensor_numel(result) == 0 || key->sizes[2] == 0) {
     wick_tensor_zero(result);
   } else {
-    WICK_TRY(WICK_CPU(attention)(query, key, value, &checked, &out));
+    WICK_TRY(kernel(query, key, value, &checked, &out));
   }
   *out_result = wick_move(&result);
   return WICK_OK;
+}
+
+wick_status_t wick_op_attention(const wick_tensor_t* query, const wick_tensor_t* key,
+                                const wick_tensor_t* value, const wick_attention_t* options,
+                                wick_tensor_t** out_result) {
+  return attend(WICK_FLOAT32, WICK_CPU(attention), query, key, value, options, out_result);
+}
+
+wick_status_t wick_op_attention_float64(const wick_tensor_t* query, const wick_tensor_t* key,
+                                        const wick_tensor_t* value, const wick_attention_t* options,
+                                        wick_tensor_t** out_result) {
+  return attend(WICK_FLOAT64, wick_lite_attention, query, key, value, options, out_result);
 }

@@ -37,6 +37,14 @@ wick_status_t wick_check_broadcast(const char* op, const int64_t* sizes, int ran
   return WICK_OK;
 }
 
+wick_status_t wick_check_floating(const char* op, const wick_tensor_t* tensor) {
+  const wick_dtype_t dtype = tensor->dtype;
+  WICK_REQUIRE(wick_dtype_kind(dtype) == WICK_KIND_FLOATING && wick_dtype_bytes(dtype) > 1,
+               "%s: dtype %s; it must be float16, bfloat16, float32 or float64", op,
+               wick_dtype_name(dtype));
+  return WICK_OK;
+}
+
 wick_status_t wick_check_bias(const char* op, const wick_tensor_t* bias, wick_dtype_t dtype,
                               int64_t count) {
   if (!bias) return WICK_OK;

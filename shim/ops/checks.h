@@ -17,6 +17,9 @@ wick_status_t wick_check_dimension(const char* op, int64_t dimension, int rank, 
 wick_status_t wick_check_broadcast(const char* op, const int64_t* sizes, int rank,
                                    wick_tensor_t* shape);
 
+// That `tensor` is float16, bfloat16, float32 or float64.
+wick_status_t wick_check_floating(const char* op, const wick_tensor_t* tensor);
+
 // That `bias` is NULL or holds `count` values of `dtype`.
 wick_status_t wick_check_bias(const char* op, const wick_tensor_t* bias, wick_dtype_t dtype,
                               int64_t count);

@@ -19,6 +19,12 @@ wick_status_t wick_op_copy(const wick_tensor_t* target, const wick_tensor_t* sou
   return WICK_OK;
 }
 
+wick_status_t wick_op_in_dtype(const wick_tensor_t* source, wick_dtype_t dtype,
+                               wick_tensor_t** out_tensor) {
+  return source->dtype == dtype ? wick_tensor_alias(source, out_tensor)
+                                : wick_op_dense(source, dtype, out_tensor);
+}
+
 wick_status_t wick_op_dense(const wick_tensor_t* source, wick_dtype_t dtype,
                             wick_tensor_t** out_dense) {
   if (source->dtype == dtype) return wick_tensor_contiguous(source, out_dense);

@@ -4,13 +4,6 @@
 #include "shim/ops/checks.h"
 #include "shim/ops/cpu.h"
 
-// Keeps the strides when there is nothing to convert, since the backends take any.
-static wick_status_t in_dtype(const wick_tensor_t* tensor, wick_dtype_t dtype,
-                              wick_tensor_t** out_tensor) {
-  return tensor->dtype == dtype ? wick_tensor_alias(tensor, out_tensor)
-                                : wick_op_dense(tensor, dtype, out_tensor);
-}
-
 static wick_tensor_t batched(const wick_tensor_t* tensor) {
   return tensor->rank == 3 ? *tensor : wick_view_unsqueeze(tensor, 0);
 }
@@ -19,8 +12,8 @@ static wick_status_t multiply(const wick_tensor_t* a, const wick_tensor_t* b,
                               const wick_tensor_t* product) {
   WICK_SCOPED wick_tensor_t* left = NULL;
   WICK_SCOPED wick_tensor_t* right = NULL;
-  WICK_TRY(in_dtype(a, product->dtype, &left));
-  WICK_TRY(in_dtype(b, product->dtype, &right));
+  WICK_TRY(wick_op_in_dtype(a, product->dtype, &left));
+  WICK_TRY(wick_op_in_dtype(b, product->dtype, &right));
   const wick_tensor_t views[] = {batched(left), batched(right), batched(product)};
   if (product->dtype == WICK_FLOAT32) return WICK_CPU(matmul)(&views[0], &views[1], &views[2]);
   return wick_lite_matmul(&views[0], &views[1], &views[2]);
@@ -52,7 +45,7 @@ wick_status_t wick_op_matmul(const char* name, int rank, const wick_tensor_t* ou
   wick_tensor_t expanded;
   if (addend) {
     WICK_TRY(wick_check_operand(name, "the addend", addend, out->dtype, -1));
-    WICK_TRY(in_dtype(addend, compute, &converted));
+    WICK_TRY(wick_op_in_dtype(addend, compute, &converted));
     WICK_REQUIRE(wick_view_expand(converted, out->sizes, rank, &expanded),
                  "%s: an addend of %s; it must broadcast to %s", name, wick_shape_text(addend).text,
                  wick_shape_text(out).text);

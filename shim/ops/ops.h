@@ -35,6 +35,9 @@ wick_status_t wick_op_copy(const wick_tensor_t* target, const wick_tensor_t* sou
 // A row-major tensor of `dtype`, which is an alias if `source` is one already.
 wick_status_t wick_op_dense(const wick_tensor_t* source, wick_dtype_t dtype,
                             wick_tensor_t** out_dense);
+// The same, but it keeps the strides when there is nothing to convert.
+wick_status_t wick_op_in_dtype(const wick_tensor_t* source, wick_dtype_t dtype,
+                               wick_tensor_t** out_tensor);
 
 // out = beta * addend + alpha * (a @ b), where all but the addend have `rank`: mm and addmm for 2,
 // bmm and baddbmm for 3.
@@ -68,6 +71,10 @@ wick_status_t wick_op_average_pool(const wick_tensor_t* input, const wick_window
 wick_status_t wick_op_attention(const wick_tensor_t* query, const wick_tensor_t* key,
                                 const wick_tensor_t* value, const wick_attention_t* options,
                                 wick_tensor_t** out_result);
+// The same in float64. It stands apart so that a float32 model links without it.
+wick_status_t wick_op_attention_float64(const wick_tensor_t* query, const wick_tensor_t* key,
+                                        const wick_tensor_t* value, const wick_attention_t* options,
+                                        wick_tensor_t** out_result);
 
 #ifdef __cplusplus
 }

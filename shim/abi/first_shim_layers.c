@@ -1,0 +1,16 @@
+// Functions of the first shim whose one-byte flags do not fit the operator table.
+
+#include "wick_shim.h"
+
+AOTITorchError aoti_torch__scaled_dot_product_flash_attention(
+    AtenTensorHandle query, AtenTensorHandle key, AtenTensorHandle value, double dropout_p,
+    bool is_causal, bool return_debug_mask, double scale, AtenTensorHandle* out_output,
+    AtenTensorHandle* out_logsumexp, AtenTensorHandle* out_cum_seq_q,
+    AtenTensorHandle* out_cum_seq_k, int64_t* out_max_q, int64_t* out_max_k,
+    AtenTensorHandle* out_rng_state, AtenTensorHandle* out_unused,
+    AtenTensorHandle* out_debug_mask) {
+  return aoti_torch__scaled_dot_product_flash_attention_v2(
+      query, key, value, dropout_p, is_causal, return_debug_mask, &scale, out_output, out_logsumexp,
+      out_cum_seq_q, out_cum_seq_k, out_max_q, out_max_k, out_rng_state, out_unused,
+      out_debug_mask);
+}
