@@ -143,6 +143,10 @@ AOTITorchError aoti_torch_copy_(AtenTensorHandle target, AtenTensorHandle source
                                 int32_t non_blocking);
 AOTITorchError aoti_torch_tensor_copy_(AtenTensorHandle source, AtenTensorHandle target);
 AOTITorchError aoti_torch_zero_(AtenTensorHandle tensor);
+// A NULL index takes its dimension whole. `out` may be `self`.
+AOTITorchError aoti_torch_index_put_out(AtenTensorHandle out, AtenTensorHandle self,
+                                        const AtenTensorHandle* indices, uint32_t indices_count,
+                                        AtenTensorHandle values, bool accumulate);
 AOTITorchError aoti_torch__scaled_dot_product_flash_attention(
     AtenTensorHandle query, AtenTensorHandle key, AtenTensorHandle value, double dropout_p,
     bool is_causal, bool return_debug_mask, double scale, AtenTensorHandle* out_output,

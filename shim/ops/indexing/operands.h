@@ -1,0 +1,34 @@
+// Checks and set-up that the indexing operators share. `op` and `what` go into the message.
+
+#ifndef WICK_SHIM_OPS_INDEXING_OPERANDS_H_
+#define WICK_SHIM_OPS_INDEXING_OPERANDS_H_
+
+#include "backends/aten_lite/indexing/selection.h"
+
+// That `tensor` is int32 or int64.
+wick_status_t wick_check_index_dtype(const char* op, const char* what, const wick_tensor_t* tensor);
+
+// Reads a reduction's name, and checks that `dtype` allows it.
+wick_status_t wick_check_reduction(const char* op, const char* name, wick_dtype_t dtype,
+                                   wick_reduction_t* out_reduction);
+
+// That `out` has the sizes and dtype of `self`.
+wick_status_t wick_check_out_like(const char* op, const wick_tensor_t* out,
+                                  const wick_tensor_t* self);
+
+// Row-major zeros.
+wick_status_t wick_make_zeros(wick_dtype_t dtype, const int64_t* sizes, int rank,
+                              wick_tensor_t** out_tensor);
+
+// wick_lite_add_steps(), with a message.
+wick_status_t wick_add_steps(const char* op, const wick_tensor_t* steps, const wick_tensor_t* index,
+                             wick_indexed_t dimension);
+
+// `source`, or a copy of it if writing to `target` could change it.
+wick_status_t wick_keep_apart(const wick_tensor_t* source, const wick_tensor_t* target,
+                              wick_tensor_t** out_source);
+
+// Gives `out` the elements of `self`, at no cost if the two are one view.
+wick_status_t wick_start_from(const wick_tensor_t* out, const wick_tensor_t* self);
+
+#endif  // WICK_SHIM_OPS_INDEXING_OPERANDS_H_
