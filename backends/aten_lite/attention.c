@@ -59,9 +59,11 @@ wick_status_t wick_lite_attention(const wick_tensor_t* query, const wick_tensor_
     if (options->log_sums) {
       wick_floats_set(wick_floats(options->log_sums), index_of(options->log_sums, at, 0), log_sum);
     }
+    // As in PyTorch, a weight of 0 does not hide a value that is not finite.
+    for (int64_t j = seen; j < keys; j++) scores[j] = 0.0;
     for (int64_t f = 0; f < value->sizes[3]; f++) {
       double sum = 0.0;
-      for (int64_t j = 0; j < seen; j++) {
+      for (int64_t j = 0; j < keys; j++) {
         const int64_t value_at[] = {at[0], at[1] / sharing, j};
         sum += scores[j] * wick_floats_get(v, index_of(value, value_at, f));
       }
