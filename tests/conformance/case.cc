@@ -1,6 +1,9 @@
 #include "tests/conformance/case.h"
 
+#include <deque>
+#include <filesystem>
 #include <fstream>
+#include <set>
 #include <sstream>
 
 #include "tests/conformance/value.h"
@@ -94,14 +97,6 @@ Case ReadCase(const Value& value, size_t index) {
   return read;
 }
 
-std::vector<Case> ReadCases(std::string_view file) {
-  const Value records = Decode(file).value_or(Value());
-  std::vector<Case> cases;
-  cases.reserve(records.items.size());
-  for (const Value& record : records.items) cases.push_back(ReadCase(record, cases.size()));
-  return cases;
-}
-
 std::string ReadFile(const char* path) {
   std::ostringstream bytes;
   bytes << std::ifstream(path, std::ios::binary).rdbuf();
@@ -111,8 +106,18 @@ std::string ReadFile(const char* path) {
 }  // namespace
 
 const std::vector<Case>& AllCases() {
-  static const std::string file = ReadFile("tests/conformance/cases.bin");
-  static const std::vector<Case> cases = ReadCases(file);
+  // The cases point into the files' bytes.
+  static std::deque<std::string> files;
+  static const std::vector<Case> cases = [] {
+    std::vector<Case> all;
+    const std::filesystem::directory_iterator folder("tests/conformance/cases");
+    for (const std::filesystem::path& path : std::set<std::filesystem::path>(begin(folder), end(folder))) {
+      const std::optional<Value> records = Decode(files.emplace_back(ReadFile(path.c_str())));
+      if (!records) return std::vector<Case>();
+      for (const Value& record : records->items) all.push_back(ReadCase(record, all.size()));
+    }
+    return all;
+  }();
   return cases;
 }
 

@@ -62,7 +62,7 @@ struct Case {
   std::vector<Result> results;
 };
 
-// The cases in cases.bin; none if it cannot be read.
+// The cases in cases/; none if a file cannot be read.
 const std::vector<Case>& AllCases();
 
 // Such as "aoti_torch_clone(float32 { 2, 3 } by { 1, 2 } at 0)".

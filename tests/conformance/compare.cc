@@ -79,7 +79,7 @@ AssertionResult TensorMatches(const wick_tensor_t* actual, const Result& expecte
                               << PrintToString(layout.sizes);
   }
   const Ints strides = StridesOf(actual);
-  for (size_t d = 0; d < strides.size() && wick_tensor_numel(actual) > 0; d++) {
+  for (size_t d = 0; d < layout.strides.size() && wick_tensor_numel(actual) > 0; d++) {
     if (layout.sizes[d] > 1 && strides[d] != layout.strides[d]) {
       return AssertionFailure() << "strides " << PrintToString(strides) << "; expected "
                                 << PrintToString(layout.strides);

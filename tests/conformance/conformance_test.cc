@@ -1,4 +1,4 @@
-// Runs every case in cases.bin, on whichever backend and target this was built for.
+// Runs every case in cases/, on whichever backend and target this was built for.
 
 #include <set>
 #include <string>
@@ -97,7 +97,7 @@ void AddFunctions(const Argument& argument, std::set<std::string_view>& names) {
 using Cases = LeakCheckedTest;
 
 TEST_F(Cases, CallEveryListedFunction) {
-  ASSERT_FALSE(AllCases().empty()) << "cases.bin is missing, damaged or of another version";
+  ASSERT_FALSE(AllCases().empty()) << "a file in cases/ is damaged or of another version";
   std::set<std::string_view> called;
   for (const Case& c : AllCases()) AddFunctions(c.call, called);
   for (const auto& [name, function] : AllFunctions()) EXPECT_TRUE(called.contains(name)) << name;

@@ -1,4 +1,4 @@
-"""cases.bin is committed, so that the C tests need no Python. These keep it true."""
+"""cases/ is committed, so that the C tests need no Python. These keep it true."""
 
 import copy
 import re
@@ -9,15 +9,15 @@ import torch
 
 from tests.conformance.generator.dtypes import DTYPES, code_of
 from tests.conformance.generator.encoding import decode, encode
-from tests.conformance.generator.records import CASES_FILE, all_records
+from tests.conformance.generator.records import CASES_FOLDER, TABLES, file_of, records_of
 
-ROOT = CASES_FILE.parents[2]
+ROOT = CASES_FOLDER.parents[2]
 DTYPE_OF_CODE = {code_of(dtype): dtype for dtype in DTYPES}
 
 
 @pytest.fixture(scope="module")
 def stored() -> list[Any]:
-    return decode(CASES_FILE.read_bytes())
+    return [record for table in TABLES for record in decode(file_of(table).read_bytes())]
 
 
 def elements_agree(stored: list[Any], fresh: list[Any]) -> bool:
@@ -48,9 +48,11 @@ def records_agree(stored: list[Any], fresh: list[Any]) -> bool:
 
 
 @pytest.mark.filterwarnings("ignore:ComplexHalf support")
-def test_the_file_agrees_with_the_tables_and_pytorch(stored: list[Any]) -> None:
+@pytest.mark.parametrize("table", TABLES)
+def test_each_file_agrees_with_its_table_and_pytorch(table: str) -> None:
+    stored = decode(file_of(table).read_bytes())
     advice = "run ./dev python -m tests.conformance.generator"
-    fresh = decode(encode(all_records()))
+    fresh = decode(encode(records_of(table)))
     assert len(stored) == len(fresh), advice
     stale = [i for i in range(len(fresh)) if not records_agree(stored[i], fresh[i])]
     assert stale == [], advice
@@ -73,8 +75,9 @@ def test_a_changed_record_does_not_agree(stored: list[Any]) -> None:
     assert not records_agree(record, changed)
 
 
-def test_the_file_is_small() -> None:
-    assert CASES_FILE.stat().st_size < 750_000
+def test_each_file_is_small_and_has_a_table() -> None:
+    assert sorted(path.stem for path in CASES_FOLDER.iterdir()) == TABLES
+    assert [table for table in TABLES if file_of(table).stat().st_size > 300_000] == []
 
 
 def test_every_declared_function_is_tested(stored: list[Any]) -> None:

@@ -1,4 +1,4 @@
-// The tree of values in cases.bin. generator/encoding.py describes the bytes.
+// The tree of values in a file of cases. generator/encoding.py describes the bytes.
 
 #ifndef WICK_TESTS_CONFORMANCE_VALUE_H_
 #define WICK_TESTS_CONFORMANCE_VALUE_H_

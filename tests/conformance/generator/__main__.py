@@ -1,6 +1,9 @@
-from tests.conformance.generator.encoding import encode
-from tests.conformance.generator.records import CASES_FILE, all_records
+import sys
 
-records = all_records()
-size = CASES_FILE.write_bytes(encode(records))
-print(f"{CASES_FILE.name}: {len(records)} cases in {size} bytes")
+from tests.conformance.generator.encoding import encode
+from tests.conformance.generator.records import TABLES, file_of, records_of
+
+for table in sys.argv[1:] or TABLES:
+    records = records_of(table)
+    size = file_of(table).write_bytes(encode(records))
+    print(f"{table}: {len(records)} cases in {size} bytes")

@@ -22,6 +22,7 @@ class Function:
     name: str
     oracle: Callable[..., Any]
     rounds: bool = False  # The order of its arithmetic is free, so the last bits may differ.
+    any_strides: bool = False  # A result that is no view may be laid out otherwise.
 
     def __call__(self, *arguments: Any) -> "Call":
         return Call(self, arguments)

@@ -3,12 +3,13 @@
 record    [call, [storage, ...], status, message, [result, ...]]
 call      ["call", function, [argument, ...]]
 argument  None, a number, a string, a call, ["list", [argument, ...]] or ["tensor", index, layout]
-layout    [dtype, sizes, strides, offset]
+layout    [dtype, sizes, strides, offset]; a result has no strides if any will do
 storage   [dtype, count, palette, hashed, [[index, element], ...], None or its elements afterwards]
 result    [layout, None or the index of the storage that it is a view of, elements]
 elements  [dtype, bytes, tolerance]
 """
 
+import importlib
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,9 +20,13 @@ import torch
 from tests.conformance.generator.case import NO_LIST, Call
 from tests.conformance.generator.dtypes import code_of
 from tests.conformance.generator.inputs import Input, Storage, bytes_of
-from tests.conformance.generator.tables import TABLES
 
-CASES_FILE = Path(__file__).parents[1] / "cases.bin"
+CASES_FOLDER = Path(__file__).parents[1] / "cases"
+TABLES = sorted(
+    path.stem
+    for path in Path(__file__).with_name("tables").glob("*.py")
+    if "\ndef cases(" in path.read_text()
+)
 
 # As a share of the largest finite element, or of 1 if that is more. The 16-bit types get two steps,
 # since PyTorch may round before it adds a bias.
@@ -94,7 +99,10 @@ class _Recorder:
         addresses = [elements.data_ptr() for elements in self.storages.values()]
         address = tensor.untyped_storage().data_ptr()
         base = addresses.index(address) if tensor.numel() and address in addresses else None
-        return [_layout(tensor), base, self.elements(tensor)]
+        layout = _layout(tensor)
+        if self.call.function.any_strides and base is None:
+            layout[2] = []
+        return [layout, base, self.elements(tensor)]
 
     def check_refusal(self, torch_refuses: bool) -> None:
         try:
@@ -126,8 +134,13 @@ def record_of(call: Call) -> list[Any]:
         raise RuntimeError(f"{error}, in {recorder.describe(call)}") from error
 
 
-def all_records() -> list[Any]:
+def file_of(table: str) -> Path:
+    return CASES_FOLDER / f"{table}.bin"
+
+
+def records_of(table: str) -> list[Any]:
+    module = importlib.import_module(f"tests.conformance.generator.tables.{table}")
     # Wick exports with oneDNN off, which decides the memory format of a convolution's result.
     with warnings.catch_warnings(), torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
         warnings.filterwarnings("ignore", "ComplexHalf support|Casting complex values")
-        return [record_of(call) for table in TABLES for call in table.cases()]
+        return [record_of(call) for call in module.cases()]
