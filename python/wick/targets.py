@@ -44,8 +44,9 @@ def write_native(bundle: Path, manifest: Manifest, kit: Path, scratch: Path, out
     library = out / f"lib{name}.a"
     shutil.copyfile(tools.library, library)
     tools.run("ar", ["qsD", library, model])
-    whole = ["-Wl,--whole-archive", str(library), "-Wl,--no-whole-archive"]
-    tools.run("link", [*whole, "-o", out / f"lib{name}.so"])
+    # Not the whole archive, since aoti_torch_check would need a C++ runtime.
+    wanted = [f"-Wl,--undefined={symbol}", "-Wl,--undefined-glob=wick_*"]
+    tools.run("link", [*wanted, library, "-o", out / f"lib{name}.so"])
     (out / f"{name}.h").write_text(_HEADER.substitute(name=name), encoding="utf-8")
     shutil.copyfile(kit / "include/wick.h", out / "wick.h")
 

@@ -19,6 +19,14 @@ AOTITorchError aoti_torch_empty_strided(int64_t rank, const int64_t* sizes, cons
   return wick_tensor_empty(dtype, sizes, strides, rank, out_tensor);
 }
 
+AOTITorchError aoti_torch_empty_strided_pinned(int64_t rank, const int64_t* sizes,
+                                               const int64_t* strides, int32_t dtype,
+                                               int32_t device_type, int32_t device_index,
+                                               AtenTensorHandle* out_tensor) {
+  return aoti_torch_empty_strided(rank, sizes, strides, dtype, device_type, device_index,
+                                  out_tensor);
+}
+
 AOTITorchError aoti_torch_create_tensor_from_blob(void* data, int64_t rank, const int64_t* sizes,
                                                   const int64_t* strides, int64_t offset,
                                                   int32_t dtype, int32_t device_type,
@@ -36,6 +44,23 @@ AOTITorchError aoti_torch_create_tensor_from_blob(void* data, int64_t rank, cons
   WICK_TRY(wick_tensor_wrap(data, bytes, dtype, sizes, strides, (int)rank, out_tensor));
   (*out_tensor)->offset = offset;
   return WICK_OK;
+}
+
+AOTITorchError aoti_torch_create_tensor_from_blob_v2(
+    void* data, int64_t rank, const int64_t* sizes, const int64_t* strides, int64_t offset,
+    int32_t dtype, int32_t device_type, int32_t device_index, AtenTensorHandle* out_tensor,
+    int32_t layout, const uint8_t* metadata, int64_t metadata_bytes) {
+  (void)metadata;
+  (void)metadata_bytes;
+  *out_tensor = NULL;
+  if (layout != aoti_torch_layout_strided()) {
+    return WICK_FAIL(WICK_UNSUPPORTED,
+                     "create_tensor_from_blob: layout %d; Wick has only strided tensors, so "
+                     "compile the model with oneDNN off",
+                     layout);
+  }
+  return aoti_torch_create_tensor_from_blob(data, rank, sizes, strides, offset, dtype, device_type,
+                                            device_index, out_tensor);
 }
 
 AOTITorchError aoti_torch_new_uninitialized_tensor(AtenTensorHandle* out_tensor) {
@@ -59,6 +84,24 @@ AOTITorchError aoti_torch__reinterpret_tensor(AtenTensorHandle base, int64_t ran
   WICK_REQUIRE(!__builtin_add_overflow(base->offset, extra_offset, &offset),
                "view: offset %" PRId64 " is too large", extra_offset);
   return wick_tensor_view(base, base->dtype, sizes, strides, rank, offset, out_tensor);
+}
+
+AOTITorchError aoti_torch_as_strided(AtenTensorHandle base, const int64_t* sizes,
+                                     const int64_t* strides, AtenTensorHandle* out_tensor) {
+  return aoti_torch__reinterpret_tensor(base, base->rank, sizes, strides, 0, out_tensor);
+}
+
+AOTITorchError aoti_torch_cpu_resize_storage_bytes_(AtenTensorHandle tensor, int64_t bytes) {
+  WICK_REQUIRE(tensor->storage && !tensor->packed,
+               "resize_storage_bytes_: self is not a strided tensor");
+  WICK_REQUIRE(bytes >= 0, "resize_storage_bytes_: %" PRId64 " bytes; it must not be negative",
+               bytes);
+  if ((int64_t)(size_t)bytes != bytes) {
+    return WICK_FAIL(WICK_OUT_OF_MEMORY,
+                     "resize_storage_bytes_: %" PRId64 " bytes do not fit in the address space",
+                     bytes);
+  }
+  return wick_storage_resize(tensor->storage, (size_t)bytes);
 }
 
 AOTITorchError aoti_torch__alloc_from_pool(AtenTensorHandle pool, int64_t offset_bytes,

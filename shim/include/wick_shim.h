@@ -20,14 +20,27 @@
 namespace c10 {
 struct Half;
 struct BFloat16;
+template <typename T>
+struct complex;
 }  // namespace c10
 typedef c10::Half wick_float16_t;
 typedef c10::BFloat16 wick_bfloat16_t;
+typedef c10::complex<float> wick_complex64_t;
+typedef c10::complex<double> wick_complex128_t;
 typedef struct AtenTensorOpaque* AtenTensorHandle;
 extern "C" {
 #else
 typedef uint16_t wick_float16_t;
 typedef uint16_t wick_bfloat16_t;
+// Structs, since some targets pass those otherwise than C's own complex types.
+typedef struct {
+  _Alignas(8) float real;
+  float imaginary;
+} wick_complex64_t;
+typedef struct {
+  _Alignas(16) double real;
+  double imaginary;
+} wick_complex128_t;
 typedef wick_tensor_t* AtenTensorHandle;
 #endif
 
@@ -79,6 +92,7 @@ AOTITorchError aoti_torch_item_float32(AtenTensorHandle tensor, float* out_value
 AOTITorchError aoti_torch_item_float64(AtenTensorHandle tensor, double* out_value);
 AOTITorchError aoti_torch_item_float16(AtenTensorHandle tensor, wick_float16_t* out_value);
 AOTITorchError aoti_torch_item_bfloat16(AtenTensorHandle tensor, wick_bfloat16_t* out_value);
+AOTITorchError aoti_torch_item_complex64(AtenTensorHandle tensor, wick_complex64_t* out_value);
 AOTITorchError aoti_torch_scalar_to_tensor_bool(bool value, AtenTensorHandle* out_tensor);
 AOTITorchError aoti_torch_scalar_to_tensor_uint8(uint8_t value, AtenTensorHandle* out_tensor);
 AOTITorchError aoti_torch_scalar_to_tensor_uint16(uint16_t value, AtenTensorHandle* out_tensor);
@@ -90,6 +104,10 @@ AOTITorchError aoti_torch_scalar_to_tensor_int32(int32_t value, AtenTensorHandle
 AOTITorchError aoti_torch_scalar_to_tensor_int64(int64_t value, AtenTensorHandle* out_tensor);
 AOTITorchError aoti_torch_scalar_to_tensor_float32(float value, AtenTensorHandle* out_tensor);
 AOTITorchError aoti_torch_scalar_to_tensor_float64(double value, AtenTensorHandle* out_tensor);
+AOTITorchError aoti_torch_scalar_to_tensor_complex64(wick_complex64_t value,
+                                                     AtenTensorHandle* out_tensor);
+AOTITorchError aoti_torch_scalar_to_tensor_complex128(wick_complex128_t value,
+                                                      AtenTensorHandle* out_tensor);
 
 // Properties
 
@@ -121,6 +139,16 @@ AOTITorchError aoti_torch_create_tensor_from_blob(void* data, int64_t rank, cons
                                                   int32_t dtype, int32_t device_type,
                                                   int32_t device_index,
                                                   AtenTensorHandle* out_tensor);
+// Pinning only speeds copies to a device, so this gives ordinary memory.
+AOTITorchError aoti_torch_empty_strided_pinned(int64_t rank, const int64_t* sizes,
+                                               const int64_t* strides, int32_t dtype,
+                                               int32_t device_type, int32_t device_index,
+                                               AtenTensorHandle* out_tensor);
+// `layout` must be strided, which has no metadata.
+AOTITorchError aoti_torch_create_tensor_from_blob_v2(
+    void* data, int64_t rank, const int64_t* sizes, const int64_t* strides, int64_t offset,
+    int32_t dtype, int32_t device_type, int32_t device_index, AtenTensorHandle* out_tensor,
+    int32_t layout, const uint8_t* metadata, int64_t metadata_bytes);
 AOTITorchError aoti_torch_new_uninitialized_tensor(AtenTensorHandle* out_tensor);
 AOTITorchError aoti_torch_new_tensor_handle(AtenTensorHandle tensor, AtenTensorHandle* out_tensor);
 AOTITorchError aoti_torch_delete_tensor_object(AtenTensorHandle tensor);
@@ -128,6 +156,9 @@ AOTITorchError aoti_torch_delete_tensor_object(AtenTensorHandle tensor);
 AOTITorchError aoti_torch__reinterpret_tensor(AtenTensorHandle base, int64_t rank,
                                               const int64_t* sizes, const int64_t* strides,
                                               int64_t extra_offset, AtenTensorHandle* out_tensor);
+// The view has the base's rank and offset.
+AOTITorchError aoti_torch_as_strided(AtenTensorHandle base, const int64_t* sizes,
+                                     const int64_t* strides, AtenTensorHandle* out_tensor);
 AOTITorchError aoti_torch__alloc_from_pool(AtenTensorHandle pool, int64_t offset_bytes,
                                            int32_t dtype, int64_t rank, const int64_t* sizes,
                                            const int64_t* strides, AtenTensorHandle* out_tensor);
@@ -147,6 +178,8 @@ AOTITorchError aoti_torch_zero_(AtenTensorHandle tensor);
 AOTITorchError aoti_torch_index_put_out(AtenTensorHandle out, AtenTensorHandle self,
                                         const AtenTensorHandle* indices, uint32_t indices_count,
                                         AtenTensorHandle values, bool accumulate);
+// Inductor writes calls to this, though no header of PyTorch's declares it.
+AOTITorchError aoti_torch_cpu_resize_storage_bytes_(AtenTensorHandle tensor, int64_t bytes);
 AOTITorchError aoti_torch__scaled_dot_product_flash_attention(
     AtenTensorHandle query, AtenTensorHandle key, AtenTensorHandle value, double dropout_p,
     bool is_causal, bool return_debug_mask, double scale, AtenTensorHandle* out_output,
@@ -163,5 +196,7 @@ AOTITorchError aoti_torch__scaled_dot_product_flash_attention(
 #ifdef __cplusplus
 }
 #endif
+
+#include "wick_shim_stock.h"
 
 #endif  // WICK_SHIM_H_
