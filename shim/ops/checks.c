@@ -23,6 +23,32 @@ wick_status_t wick_check_dimension(const char* op, int64_t dimension, int rank,
   return WICK_OK;
 }
 
+wick_status_t wick_check_distinct_dimensions(const char* op, wick_ints_t dimensions, int rank,
+                                             int* out_dimensions) {
+  bool seen[WICK_MAX_RANK] = {false};
+  for (int64_t i = 0; i < dimensions.count; i++) {
+    int dimension = 0;
+    WICK_TRY(wick_check_dimension(op, dimensions.values[i], rank, &dimension));
+    WICK_REQUIRE(!seen[dimension], "%s: dimension %d comes twice; each may come once", op,
+                 dimension);
+    seen[dimension] = true;
+    out_dimensions[i] = dimension;
+  }
+  return WICK_OK;
+}
+
+wick_status_t wick_check_placement(const char* op, const int32_t* layout, const int32_t* device) {
+  // PyTorch's code for each of the two is 0.
+  if (layout && *layout != 0) {
+    return WICK_FAIL(WICK_UNSUPPORTED, "%s: layout %d; Wick has only strided tensors", op, *layout);
+  }
+  if (device && *device != 0) {
+    return WICK_FAIL(WICK_UNSUPPORTED, "%s: device type %d; this build has only the CPU", op,
+                     *device);
+  }
+  return WICK_OK;
+}
+
 wick_status_t wick_check_broadcast(const char* op, const int64_t* sizes, int rank,
                                    wick_tensor_t* shape) {
   while (shape->rank < rank) *shape = wick_view_unsqueeze(shape, 0);

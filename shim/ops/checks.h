@@ -12,6 +12,13 @@ wick_status_t wick_check_operand(const char* op, const char* what, const wick_te
 // Counts a negative `dimension` from the end. As in PyTorch, a 0-d tensor takes 0 and -1.
 wick_status_t wick_check_dimension(const char* op, int64_t dimension, int rank, int* out_dimension);
 
+// The same for a list of at most `rank` dimensions, none of which may come twice.
+wick_status_t wick_check_distinct_dimensions(const char* op, wick_ints_t dimensions, int rank,
+                                             int* out_dimensions);
+
+// That a factory's optional layout and device are strided and the CPU.
+wick_status_t wick_check_placement(const char* op, const int32_t* layout, const int32_t* device);
+
 // Widens the rank and sizes in `shape`, which starts as all zeros, so that `sizes` broadcast to
 // them.
 wick_status_t wick_check_broadcast(const char* op, const int64_t* sizes, int rank,
