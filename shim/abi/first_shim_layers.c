@@ -14,3 +14,22 @@ AOTITorchError aoti_torch__scaled_dot_product_flash_attention(
       out_cum_seq_q, out_cum_seq_k, out_max_q, out_max_k, out_rng_state, out_unused,
       out_debug_mask);
 }
+
+AOTITorchError aoti_torch__scaled_mm_v2(AtenTensorHandle self, AtenTensorHandle mat2,
+                                        AtenTensorHandle scale_a, AtenTensorHandle scale_b,
+                                        AtenTensorHandle bias, AtenTensorHandle scale_result,
+                                        int32_t* out_dtype, int8_t use_fast_accum,
+                                        AtenTensorHandle* out_tensor) {
+  return aoti_torch_cpu__scaled_mm(self, mat2, scale_a, scale_b, &bias, &scale_result, out_dtype,
+                                   use_fast_accum, out_tensor);
+}
+
+AOTITorchError aoti_torch__scaled_mm(AtenTensorHandle self, AtenTensorHandle mat2,
+                                     AtenTensorHandle bias, int32_t* out_dtype,
+                                     AtenTensorHandle scale_a, AtenTensorHandle scale_b,
+                                     AtenTensorHandle scale_result, int8_t use_fast_accum,
+                                     AtenTensorHandle* out_tensor, AtenTensorHandle* out_unused) {
+  if (out_unused) *out_unused = NULL;
+  return aoti_torch__scaled_mm_v2(self, mat2, scale_a, scale_b, bias, scale_result, out_dtype,
+                                  use_fast_accum, out_tensor);
+}

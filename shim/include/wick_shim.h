@@ -180,6 +180,17 @@ AOTITorchError aoti_torch_index_put_out(AtenTensorHandle out, AtenTensorHandle s
                                         AtenTensorHandle values, bool accumulate);
 // Inductor writes calls to this, though no header of PyTorch's declares it.
 AOTITorchError aoti_torch_cpu_resize_storage_bytes_(AtenTensorHandle tensor, int64_t bytes);
+AOTITorchError aoti_torch__scaled_mm_v2(AtenTensorHandle self, AtenTensorHandle mat2,
+                                        AtenTensorHandle scale_a, AtenTensorHandle scale_b,
+                                        AtenTensorHandle bias, AtenTensorHandle scale_result,
+                                        int32_t* out_dtype, int8_t use_fast_accum,
+                                        AtenTensorHandle* out_tensor);
+// ATen no longer has a second result, so `*out_unused` is NULL.
+AOTITorchError aoti_torch__scaled_mm(AtenTensorHandle self, AtenTensorHandle mat2,
+                                     AtenTensorHandle bias, int32_t* out_dtype,
+                                     AtenTensorHandle scale_a, AtenTensorHandle scale_b,
+                                     AtenTensorHandle scale_result, int8_t use_fast_accum,
+                                     AtenTensorHandle* out_tensor, AtenTensorHandle* out_unused);
 AOTITorchError aoti_torch__scaled_dot_product_flash_attention(
     AtenTensorHandle query, AtenTensorHandle key, AtenTensorHandle value, double dropout_p,
     bool is_causal, bool return_debug_mask, double scale, AtenTensorHandle* out_output,

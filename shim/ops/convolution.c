@@ -5,6 +5,7 @@
 #include "shim/ops/aten.h"
 #include "shim/ops/checks.h"
 #include "shim/ops/cpu.h"
+#include "shim/ops/images/layout.h"
 #include "shim/ops/window.h"
 
 static const char op[] = "convolution";
@@ -118,14 +119,6 @@ static wick_status_t convolve(const wick_tensor_t* input, const wick_tensor_t* w
   return WICK_OK;
 }
 
-// Channels are the last dimension in memory, and not just because there is only one.
-static bool is_channels_last(const wick_tensor_t* tensor) {
-  if (tensor->rank < 4) return false;
-  const wick_tensor_t moved = wick_view_move(tensor, 1, tensor->rank - 1);
-  if (!wick_tensor_is_contiguous(&moved)) return false;
-  return !wick_tensor_is_contiguous(tensor) || tensor->strides[1] < tensor->strides[2];
-}
-
 wick_status_t wick_aten_convolution(const wick_tensor_t* input, const wick_tensor_t* weight,
                                     const wick_tensor_t* bias, wick_ints_t stride,
                                     wick_ints_t padding, wick_ints_t dilation, bool transposed,
@@ -158,13 +151,8 @@ wick_status_t wick_aten_convolution(const wick_tensor_t* input, const wick_tenso
   WICK_TRY(wick_op_dense(&moved, compute, &image));
   WICK_TRY(convolve(image, filters, biases, options, &computed));
 
-  // Generated code assumes the memory format that ATen would have chosen.
-  if (!is_channels_last(input) && !is_channels_last(weight)) {
-    const wick_tensor_t result = wick_view_move(computed, rank - 1, 1);
-    return wick_op_dense(&result, input->dtype, out_result);
-  }
-  WICK_SCOPED wick_tensor_t* converted = NULL;
-  WICK_TRY(wick_op_dense(computed, input->dtype, &converted));
-  const wick_tensor_t result = wick_view_move(converted, rank - 1, 1);
-  return wick_tensor_alias(&result, out_result);
+  const wick_tensor_t result = wick_view_move(computed, rank - 1, 1);
+  const bool channels_last =
+      wick_suggests_channels_last(input) || wick_suggests_channels_last(weight);
+  return wick_image_result(&result, input->dtype, channels_last, out_result);
 }

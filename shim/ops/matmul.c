@@ -19,6 +19,8 @@ static wick_status_t multiply(const wick_tensor_t* a, const wick_tensor_t* b,
   return wick_lite_matmul(&views[0], &views[1], &views[2]);
 }
 
+static bool fits_int64(double value) { return value >= -0x1p63 && value < 0x1p63; }
+
 static wick_status_t check_product(const char* name, int rank, const wick_tensor_t* out,
                                    const wick_tensor_t* a, const wick_tensor_t* b) {
   WICK_TRY(wick_check_operand(name, "the first matrix", a, a->dtype, rank));
@@ -41,6 +43,9 @@ wick_status_t wick_op_matmul(const char* name, int rank, const wick_tensor_t* ou
                              const wick_tensor_t* b, double beta, double alpha) {
   WICK_TRY(check_product(name, rank, out, a, b));
   const wick_dtype_t compute = wick_lite_compute_dtype(out->dtype);
+  WICK_REQUIRE(compute != WICK_INT64 || (fits_int64(beta) && fits_int64(alpha)),
+               "%s: beta %g and alpha %g; for integer tensors they must fit in int64", name, beta,
+               alpha);
   WICK_SCOPED wick_tensor_t* converted = NULL;
   wick_tensor_t expanded;
   if (addend) {

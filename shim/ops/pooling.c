@@ -7,14 +7,7 @@ static wick_status_t prepare(const char* op, const wick_tensor_t* input,
                              const wick_window_options_t* options, wick_window_t* out_window,
                              wick_tensor_t** out_dense, wick_tensor_t** out_result) {
   WICK_TRY(wick_check_operand(op, "the input", input, WICK_FLOAT32, -1));
-  wick_window_options_t with_stride = *options;
-  if (options->stride.count == 0) with_stride.stride = options->kernel;
-  WICK_TRY(wick_window_make(op, &with_stride, input->rank, out_window));
-  for (int axis = 0; axis < WICK_AXES; axis++) {
-    WICK_REQUIRE(out_window->padding[axis] <= out_window->kernel[axis] / 2,
-                 "%s: padding %" PRId64 "; it must be at most half the kernel's %" PRId64, op,
-                 out_window->padding[axis], out_window->kernel[axis]);
-  }
+  WICK_TRY(wick_pooling_window(op, options, input->rank, out_window));
   WICK_TRY(wick_window_result(op, input, out_window, options, input->sizes[input->rank - 1],
                               out_result));
   return wick_tensor_contiguous(input, out_dense);
@@ -43,7 +36,8 @@ wick_status_t wick_op_average_pool(const wick_tensor_t* input, const wick_window
   WICK_TRY(prepare("average_pool", input, options, &window, &dense, &result));
   const wick_tensor_t image = wick_with_three_axes(dense);
   const wick_tensor_t out = wick_with_three_axes(result);
-  if (wick_tensor_numel(result) > 0) WICK_TRY(WICK_CPU(average_pool)(&image, &window, average, &out));
+  if (wick_tensor_numel(result) > 0)
+    WICK_TRY(WICK_CPU(average_pool)(&image, &window, average, &out));
   *out_result = wick_move(&result);
   return WICK_OK;
 }

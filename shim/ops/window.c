@@ -2,8 +2,7 @@
 
 #include "shim/core/view.h"
 
-// Sizes and attributes stop here, so that no sum of their products overflows.
-static const int64_t limit = INT64_C(1) << 30;
+static const int64_t limit = WICK_MAX_EXTENT;
 
 static wick_status_t spell_out(const char* op, const char* what, wick_ints_t given, int axes,
                                int64_t least, int64_t* values) {
@@ -35,6 +34,19 @@ wick_status_t wick_window_make(const char* op, const wick_window_options_t* opti
   return WICK_OK;
 }
 
+wick_status_t wick_pooling_window(const char* op, const wick_window_options_t* options, int rank,
+                                  wick_window_t* out_window) {
+  wick_window_options_t with_stride = *options;
+  if (options->stride.count == 0) with_stride.stride = options->kernel;
+  WICK_TRY(wick_window_make(op, &with_stride, rank, out_window));
+  for (int axis = 0; axis < WICK_AXES; axis++) {
+    WICK_REQUIRE(out_window->padding[axis] <= out_window->kernel[axis] / 2,
+                 "%s: padding %" PRId64 "; it must be at most half the kernel's %" PRId64, op,
+                 out_window->padding[axis], out_window->kernel[axis]);
+  }
+  return WICK_OK;
+}
+
 static int64_t output_size(const wick_window_t* window, int axis, int64_t size, int64_t extra,
                            bool ceil_mode) {
   const int64_t stride = window->stride[axis];
@@ -48,29 +60,34 @@ static int64_t output_size(const wick_window_t* window, int axis, int64_t size, 
   return ceil_mode && last * stride >= size + padding ? last : last + 1;
 }
 
-wick_status_t wick_window_result(const char* op, const wick_tensor_t* input,
-                                 const wick_window_t* window, const wick_window_options_t* options,
-                                 int64_t channels, wick_tensor_t** out_result) {
-  const int axes = input->rank - 2;
+wick_status_t wick_window_sizes(const char* op, const wick_window_t* window,
+                                const wick_window_options_t* options, int axes, int64_t* sizes) {
   int64_t extra[WICK_AXES];
   WICK_TRY(spell_out(op, "output padding", options->output_padding, axes, 0, extra));
-  wick_tensor_t shape = *input;
-  shape.sizes[axes + 1] = channels;
-  for (int d = 1; d <= axes; d++) {
-    const int axis = d - 1 + WICK_AXES - axes;
-    const int64_t size = input->sizes[d];
+  for (int d = 0; d < axes; d++) {
+    const int axis = d + WICK_AXES - axes;
+    const int64_t size = sizes[d];
     WICK_REQUIRE(size >= 1 && size <= limit,
-                 "%s: size %" PRId64 " along axis %d; it must be from 1 to %" PRId64, op, size, d - 1,
+                 "%s: size %" PRId64 " along axis %d; it must be from 1 to %" PRId64, op, size, d,
                  limit);
     WICK_REQUIRE(!window->transposed || extra[axis] < window->stride[axis] ||
                      extra[axis] < window->dilation[axis],
                  "%s: output padding %" PRId64 "; it must be below the stride or the dilation", op,
                  extra[axis]);
-    shape.sizes[d] = output_size(window, axis, size, extra[axis], options->ceil_mode);
-    WICK_REQUIRE(shape.sizes[d] >= 1,
-                 "%s: size %" PRId64 " along axis %d is too small for a kernel of %" PRId64, op, size,
-                 d - 1, window->kernel[axis]);
+    sizes[d] = output_size(window, axis, size, extra[axis], options->ceil_mode);
+    WICK_REQUIRE(sizes[d] >= 1,
+                 "%s: size %" PRId64 " along axis %d is too small for a kernel of %" PRId64, op,
+                 size, d, window->kernel[axis]);
   }
+  return WICK_OK;
+}
+
+wick_status_t wick_window_result(const char* op, const wick_tensor_t* input,
+                                 const wick_window_t* window, const wick_window_options_t* options,
+                                 int64_t channels, wick_tensor_t** out_result) {
+  wick_tensor_t shape = *input;
+  shape.sizes[shape.rank - 1] = channels;
+  WICK_TRY(wick_window_sizes(op, window, options, shape.rank - 2, shape.sizes + 1));
   return wick_tensor_empty(input->dtype, shape.sizes, NULL, shape.rank, out_result);
 }
 

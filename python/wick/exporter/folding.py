@@ -10,6 +10,13 @@ from torch import fx
 
 from wick.exporter.graph import Constant, Graph, value
 
+# What these give is private to PyTorch's build, or is a pointer. Wick packs for itself.
+_PACKERS = {
+    "_quantized::_wrapped_linear_prepack",
+    "_quantized::wrapped_fbgemm_pack_gemm_matrix_fp16",
+    "aten::_dyn_quant_pack_4bit_weight",
+}
+
 
 def fold_constants(graph: Graph) -> None:
     """Leaves alone any step that would enlarge the weights, such as widening or broadcasting."""
@@ -37,6 +44,7 @@ def fold_constants(graph: Graph) -> None:
 def _is_pure(node: fx.Node) -> bool:
     return (
         isinstance(node.target, torch._ops.OpOverload)
+        and node.target.name() not in _PACKERS
         and not node.is_impure()
         and torch.Tag.nondeterministic_seeded not in node.target.tags
     )
