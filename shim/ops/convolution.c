@@ -5,6 +5,7 @@
 #include "shim/ops/aten.h"
 #include "shim/ops/checks.h"
 #include "shim/ops/cpu.h"
+#include "shim/ops/images/layout.h"
 #include "shim/ops/window.h"
 
 static const char op[] = "convolution";
@@ -123,19 +124,6 @@ static wick_status_t convolve(const wick_tensor_t* input, const wick_tensor_t* w
   return WICK_OK;
 }
 
-// Tensor.suggest_memory_format's test: the strides grow from channels through width and height to
-// batch, gaps allowed. A tensor that leaves it open counts as row-major.
-static bool looks_channels_last(const wick_tensor_t* image) {
-  const int inner_first[] = {1, 3, 2};
-  int64_t least = 1;
-  for (int i = 0; i < 3; i++) {
-    const int d = inner_first[i];
-    if (image->strides[d] < least) return false;
-    if (__builtin_mul_overflow(image->strides[d], image->sizes[d], &least)) return false;
-  }
-  return wick_tensor_numel(image) > 0 && image->strides[0] >= least && least != image->strides[1];
-}
-
 // How ATen sees a 1-d image or weight.
 static wick_tensor_t with_height(const wick_tensor_t* tensor) {
   wick_tensor_t view = wick_view_unsqueeze(tensor, 2);
@@ -147,11 +135,11 @@ static wick_tensor_t with_height(const wick_tensor_t* tensor) {
 // row-major, and it makes a 1-d input so before it looks.
 static bool result_is_channels_last(const wick_tensor_t* input, const wick_tensor_t* weight) {
   if (input->rank == 5) return false;
-  if (input->rank == 4) return looks_channels_last(input) || looks_channels_last(weight);
+  if (input->rank == 4) return wick_suggests_channels_last(input) || wick_suggests_channels_last(weight);
   const wick_tensor_t image = with_height(input);
   const wick_tensor_t filters = with_height(weight);
-  return (wick_tensor_is_contiguous(input) && looks_channels_last(&image)) ||
-         looks_channels_last(&filters);
+  return (wick_tensor_is_contiguous(input) && wick_suggests_channels_last(&image)) ||
+         wick_suggests_channels_last(&filters);
 }
 
 wick_status_t wick_aten_convolution(const wick_tensor_t* input, const wick_tensor_t* weight,
@@ -186,12 +174,7 @@ wick_status_t wick_aten_convolution(const wick_tensor_t* input, const wick_tenso
   WICK_TRY(wick_op_dense(&moved, compute, &image));
   WICK_TRY(convolve(image, filters, biases, options, &computed));
 
-  if (!result_is_channels_last(input, weight)) {
-    const wick_tensor_t result = wick_view_move(computed, rank - 1, 1);
-    return wick_op_dense(&result, input->dtype, out_result);
-  }
-  WICK_SCOPED wick_tensor_t* converted = NULL;
-  WICK_TRY(wick_op_dense(computed, input->dtype, &converted));
-  const wick_tensor_t result = wick_view_move(converted, rank - 1, 1);
-  return wick_tensor_alias(&result, out_result);
+  const wick_tensor_t result = wick_view_move(computed, rank - 1, 1);
+  return wick_image_result(&result, input->dtype, result_is_channels_last(input, weight),
+                           out_result);
 }

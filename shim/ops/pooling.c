@@ -8,14 +8,7 @@ static wick_status_t prepare(const char* op, const wick_tensor_t* input,
                              wick_tensor_t** out_dense, wick_tensor_t** out_result) {
   WICK_TRY(wick_check_operand(op, "the input", input, WICK_FLOAT32, -1));
   WICK_REQUIRE(options->kernel.count, "%s: no kernel size; it has no default", op);
-  wick_window_options_t with_stride = *options;
-  if (options->stride.count == 0) with_stride.stride = options->kernel;
-  WICK_TRY(wick_window_make(op, &with_stride, input->rank, out_window));
-  for (int axis = 0; axis < WICK_AXES; axis++) {
-    WICK_REQUIRE(out_window->padding[axis] <= out_window->kernel[axis] / 2,
-                 "%s: padding %" PRId64 "; it must be at most half the kernel's %" PRId64, op,
-                 out_window->padding[axis], out_window->kernel[axis]);
-  }
+  WICK_TRY(wick_pooling_window(op, options, input->rank, out_window));
   WICK_TRY(wick_window_result(op, input, out_window, options, input->sizes[input->rank - 1],
                               out_result));
   return wick_tensor_contiguous(input, out_dense);
