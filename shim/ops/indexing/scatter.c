@@ -8,6 +8,7 @@
 #include "shim/core/view.h"
 #include "shim/ops/aten.h"
 #include "shim/ops/checks.h"
+#include "shim/ops/factories/fill.h"
 #include "shim/ops/indexing/operands.h"
 
 static wick_tensor_t with_a_dimension(const wick_tensor_t* tensor) {
@@ -95,6 +96,7 @@ wick_status_t wick_aten_scatter_src_out(wick_tensor_t* out, const wick_tensor_t*
 
 wick_status_t wick_aten_scatter_value_out(wick_tensor_t* out, const wick_tensor_t* self, int64_t dim,
                                           const wick_tensor_t* index, double value) {
+  if (wick_tensor_numel(index) > 0) WICK_TRY(wick_check_fits("scatter", value, self->dtype));
   WICK_SCOPED wick_tensor_t* source = NULL;
   WICK_TRY(make_constant(self->dtype, value, index, &source));
   return wick_aten_scatter_src_out(out, self, dim, index, source);
