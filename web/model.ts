@@ -10,8 +10,13 @@ export interface Model<Inputs, Outputs> {
    * only if the PyTorch model writes to it. After an input is refused the model still runs.
    */
   run(inputs: Inputs): Promise<Outputs>;
-  /** Puts the model's mutable buffers, such as a KV cache, back to their exported values. */
+  /**
+   * Puts the model's mutable buffers, such as a KV cache, back to their exported values, and its
+   * random numbers back to the start of the last seed.
+   */
   reset(): Promise<void>;
+  /** Restarts the model's random numbers, as `torch.manual_seed` does. A new model's seed is 0. */
+  seed(seed: number | bigint): Promise<void>;
   /** Gives up the model's memory. Earlier results stay valid, and a second call does nothing. */
   dispose(): void;
 }
@@ -58,6 +63,16 @@ export class WasmModel implements Model<object, object> {
 
   async reset(): Promise<void> {
     this.#enter((wasm) => wasm.check(wasm.c.wick_model_reset(this.#model)));
+  }
+
+  async seed(seed: number | bigint): Promise<void> {
+    const whole = typeof seed === "bigint" || Number.isSafeInteger(seed);
+    if (!whole || seed < -(2n ** 63n) || seed >= 2n ** 64n) {
+      const given = typeof seed === "number" || whole ? seed : typeName(seed);
+      const rule = "it must be a safe integer, or a bigint of at most 64 bits";
+      throw new WickError("INVALID_ARGUMENT", `seed: got ${given}; ${rule}`);
+    }
+    this.#enter((wasm) => wasm.check(wasm.c.wick_model_seed(this.#model, BigInt(seed))));
   }
 
   dispose(): void {

@@ -30,6 +30,7 @@ interface Exports {
     outputCount: number,
     options: Pointer,
   ): Status;
+  wick_model_seed(model: Pointer, seed: bigint): Status;
   wick_tensor_create(dtype: number, sizes: Pointer, rank: number, outTensor: Pointer): Status;
   wick_tensor_data(tensor: Pointer): Pointer;
   wick_tensor_rank(tensor: Pointer): number;

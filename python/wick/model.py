@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 class _Runner(Protocol):
     def run(self, inputs: list[torch.Tensor]) -> list[torch.Tensor]: ...
     def reset(self) -> None: ...
+    def seed(self, seed: int) -> None: ...
     def close(self) -> None: ...
 
 
@@ -44,8 +46,20 @@ class Model:
         return trees.fill(self._manifest.output_tree, self._runner.run(inputs))
 
     def reset(self) -> None:
-        """Puts mutable buffers, such as a KV cache, back to their exported values."""
+        """Puts mutable buffers, such as a KV cache, back to their exported values.
+
+        Random numbers go back to the start of the last seed.
+        """
         self._runner.reset()
+
+    def seed(self, seed: int) -> None:
+        """Restarts this instance's random numbers, as `torch.manual_seed` does PyTorch's.
+
+        A new instance has the seed 0.
+        """
+        if not hasattr(seed, "__index__") or not -(2**63) <= seed < 2**64:
+            raise Error(f"seed: {seed!r}; it must be an integer of at most 64 bits")
+        self._runner.seed(operator.index(seed) % 2**64)
 
     def close(self) -> None:
         """Frees the model now. Otherwise that happens when it is collected."""

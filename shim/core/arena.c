@@ -32,6 +32,8 @@ wick_arena_t* wick_arena_enter(wick_arena_t* arena) {
   return previous;
 }
 
+const wick_arena_t* wick_arena_current(void) { return current; }
+
 static void insert(wick_block_t** link, wick_block_t* block) {
   block->link = link;
   block->next = *link;

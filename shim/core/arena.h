@@ -39,6 +39,7 @@ typedef struct {
 
 // Makes `arena`, which may be NULL, current on this thread. Returns the one that was.
 wick_arena_t* wick_arena_enter(wick_arena_t* arena);
+const wick_arena_t* wick_arena_current(void);
 
 // Drops every live block. With `grow`, enlarges the slab so that the same run would not spill.
 void wick_arena_clear(wick_arena_t* arena, bool grow);

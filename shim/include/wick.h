@@ -168,8 +168,13 @@ WICK_API wick_status_t wick_model_run(wick_model_t* model, wick_tensor_t* const*
                                       size_t input_count, wick_tensor_t** out_outputs,
                                       size_t output_count, const wick_run_options_t* options);
 
-// Puts the model's mutable buffers, such as a KV cache, back to their exported values.
+// Puts the model's mutable buffers, such as a KV cache, back to their exported values, and its
+// random numbers back to the start of the last seed.
 WICK_API wick_status_t wick_model_reset(wick_model_t* model);
+
+// Restarts this instance's random numbers, which are then PyTorch's on the CPU after
+// torch.manual_seed(seed). As there, only the low 32 bits count. A new instance has the seed 0.
+WICK_API wick_status_t wick_model_seed(wick_model_t* model, uint64_t seed);
 
 #ifdef __cplusplus
 }

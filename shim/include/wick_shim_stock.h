@@ -22,6 +22,10 @@ typedef struct StreamOpaque* StreamHandle;
 // The PyTorch release whose shim this one follows.
 uint64_t aoti_torch_abi_version(void);
 
+// Outside wick_model_run, each thread has its own random numbers, which start from the seed 0. This
+// restarts the calling thread's, as torch.manual_seed does. It is Wick's addition to the shim.
+void wick_thread_seed(uint64_t seed);
+
 // Codes of things that Wick has no tensors of
 
 int32_t aoti_torch_device_type_meta(void);

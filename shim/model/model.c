@@ -1,5 +1,6 @@
 #include "shim/core/allocator.h"
 #include "shim/core/copy.h"
+#include "shim/core/generator.h"
 #include "shim/model/call.h"
 #include "shim/model/signature.h"
 #include "shim/model/weights.h"
@@ -9,6 +10,7 @@ struct wick_model {
   // The weights' own tensors, but for the state, of which the model owns copies.
   wick_tensor_t** constants;
   wick_arena_t arena;
+  wick_generator_t generator;
 };
 
 // A caller built against a later release may pass more fields, which is fine while they are zero.
@@ -71,6 +73,12 @@ wick_status_t wick_model_create(wick_weights_t* weights, const wick_model_option
   return status;
 }
 
+wick_status_t wick_model_seed(wick_model_t* model, uint64_t seed) {
+  WICK_REQUIRE(model, "wick_model_seed: model is NULL");
+  model->generator = (wick_generator_t){.seed = seed};
+  return WICK_OK;
+}
+
 wick_status_t wick_model_reset(wick_model_t* model) {
   WICK_REQUIRE(model, "wick_model_reset: model is NULL");
   const wick_program_t* program = model->weights->program;
@@ -79,7 +87,7 @@ wick_status_t wick_model_reset(wick_model_t* model) {
       wick_tensor_copy(model->constants[i], model->weights->constants[i]);
     }
   }
-  return WICK_OK;
+  return wick_model_seed(model, model->generator.seed);
 }
 
 // Generated code reads strides as well as data, so even those of a dimension of 1 are row-major.
@@ -110,7 +118,8 @@ static wick_status_t run_in_arena(const wick_model_t* model, wick_tensor_t* cons
 // Results may alias inputs, weights, state or each other, so each is copied, not handed over.
 static wick_status_t copy_out(wick_tensor_t** outputs, size_t count) {
   for (size_t i = 0; i < count; i++) {
-    const wick_status_t status = wick_tensor_clone(outputs[i], &outputs[i]);
+    wick_status_t status = wick_tensor_check("run", "an output", outputs[i]);
+    if (status == WICK_OK) status = wick_tensor_clone(outputs[i], &outputs[i]);
     if (status != WICK_OK) {
       while (i > 0) wick_tensor_release(outputs[--i]);
       return status;
@@ -135,7 +144,9 @@ wick_status_t wick_model_run(wick_model_t* model, wick_tensor_t* const* inputs, 
                model->weights->program->output_count);
 
   wick_arena_t* outer = wick_arena_enter(&model->arena);
+  wick_generator_t* outer_generator = wick_generator_enter(&model->generator);
   wick_status_t status = run_in_arena(model, inputs, input_count, out_outputs);
+  wick_generator_enter(outer_generator);
   wick_arena_enter(outer);
   if (status == WICK_OK) status = copy_out(out_outputs, output_count);
   if (status != WICK_OK) clear(out_outputs, output_count);

@@ -55,7 +55,12 @@ class RAIIAtenTensorHandle {
     handle_ = nullptr;
   }
 
-  void* data_ptr() const { return wick_tensor_data(tensor()); }
+  [[gnu::noinline]] void* data_ptr() const {
+    void* data;
+    check_status(aoti_torch_get_data_ptr(handle_, &data));
+    return data;
+  }
+
   const int64_t* sizes() const { return wick_tensor_sizes(tensor()); }
   const int64_t* strides() const { return wick_tensor_strides(tensor()); }
   int64_t size(int64_t dimension) const { return sizes()[dimension]; }

@@ -11,7 +11,7 @@ from torch.export import ExportedProgram
 
 from wick import output_folder, workspace
 from wick.errors import Error, summary
-from wick.exporter import coverage, folding, headers, inductor, lowering, signature, source, weights
+from wick.exporter import randomness, storage, coverage, folding, headers, inductor, lowering, signature, source, weights
 from wick.exporter.graph import Constant, from_program
 from wick.manifest import WEIGHTS_FILE, Manifest
 
@@ -30,7 +30,9 @@ def write(program: object, name: str, folder: Path) -> None:
             raise Error(f"PyTorch cannot trace the exported model: {summary(error)}") from error
         graph = from_program(functional)
         ports = signature.describe(functional, graph)
+        storage.drop_foreign_resizes(graph)
         folding.fold_constants(graph)
+        randomness.follow_eager_order(graph)
         graph.finish()
         lowering.lower(graph)
         graph.finish()

@@ -38,6 +38,8 @@ _OPTIONS: dict[str, Any] = {
     "pattern_matcher": False,
     "layout_optimization": False,
     "freezing": False,
+    # The shim draws random numbers, in the program's order, so they are eager PyTorch's.
+    "fallback_random": True,
     "max_autotune": False,
     "max_autotune_gemm": False,
     "size_asserts": False,
@@ -315,6 +317,8 @@ def _outside_strings(pattern: str, replacement: str, code: str) -> str:
 
 def _tidy(code: str) -> str:
     code = re.sub(r"^\s*//.*\n", "", code, flags=re.MULTILINE)
+    # Inductor drops the status of a few calls that write in place.
+    code = re.sub(r"^( *)(aoti_torch_\w+\(.*\));$", r"\1check_status(\2);", code, flags=re.MULTILINE)
     # Inductor counts on `long` having 64 bits, but on wasm32 it has 32.
     code = _outside_strings(r"\b(\d+)L\b", r"INT64_C(\1)", code)
     return _outside_strings(r"<long>", "<int64_t>", code)

@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import threading
 import weakref
-from ctypes import POINTER, byref, c_char_p, c_int, c_int32, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, byref, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "wick_model_create": (c_int32, c_void_p, c_void_p, _OUT),
     "wick_model_destroy": (None, c_void_p),
     "wick_model_reset": (c_int32, c_void_p),
+    "wick_model_seed": (c_int32, c_void_p, c_uint64),
     "wick_model_run": (c_int32, c_void_p, _OUT, c_size_t, _OUT, c_size_t, c_void_p),
     "wick_tensor_wrap": (c_int32, c_void_p, c_size_t, c_int32, _SIZES, _SIZES, c_int, _OUT),
     "wick_tensor_release": (None, c_void_p),
@@ -88,6 +89,11 @@ class NativeRunner:
         with self._lock:
             self._require_open()
             self._check(self._c.wick_model_reset(self._model))
+
+    def seed(self, seed: int) -> None:
+        with self._lock:
+            self._require_open()
+            self._check(self._c.wick_model_seed(self._model, seed))
 
     def close(self) -> None:
         with self._lock:

@@ -88,6 +88,10 @@ const commands = {
     const results = await model.run(given);
     return [...outputs.map((name) => results[name]), ...mutated.map((name) => given[name])];
   },
+  async seed({ seed }) {
+    await model.seed(BigInt(seed));
+    return [];
+  },
   async reset() {
     await model.reset();
     return [];

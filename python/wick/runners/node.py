@@ -57,6 +57,10 @@ class NodeRunner:
     def reset(self) -> None:
         self._ask({"command": "reset"}, [])
 
+    def seed(self, seed: int) -> None:
+        # As text, since JSON's numbers lose bits in JavaScript.
+        self._ask({"command": "seed", "seed": str(seed)}, [])
+
     def close(self) -> None:
         self._finalizer()
 
