@@ -12,7 +12,8 @@ export interface LoadOptions {
 }
 
 /** What a package's index.js says about its model. */
-export interface Package extends Signature {
+export interface Package {
+  entries: readonly Signature[];
   simd: URL;
   relaxed: URL;
   weights: URL;
@@ -40,7 +41,7 @@ export async function loadPackage(
     const [wasm, download] = await Promise.all([starting, opening]);
     const weights = await readWeights(wasm, download);
     const model = wasm.create((out) => wasm.c.wick_model_create(weights, 0, out));
-    return new WasmModel(wasm, model, files);
+    return new WasmModel(wasm, model, files.entries);
   } catch (error) {
     opening.then(discard, () => {});
     throw error instanceof WickError ? error : failure("INTERNAL", "loading crashed", error);

@@ -4,7 +4,17 @@ import { asTensor, type Tensor } from "./tensor.js";
 import { copyBack, copyIn, copyOut } from "./transfer.js";
 import { POINTER_BYTES, type Pointer, type Wasm } from "./wasm.js";
 
-export interface Model<Inputs, Outputs> {
+interface Entry {
+  inputs: object;
+  outputs: object;
+}
+
+export interface Model<Inputs, Outputs, Entries extends Record<keyof Entries, Entry> = object> {
+  /** Runs the named entry point, in a model that has several. */
+  run<Name extends keyof Entries>(
+    inputs: Entries[Name]["inputs"],
+    options: { entry: Name },
+  ): Promise<Entries[Name]["outputs"]>;
   /**
    * Runs the model. Leave the inputs unchanged until the promise settles. An input is written
    * only if the PyTorch model writes to it. After an input is refused the model still runs.
@@ -22,6 +32,7 @@ export interface Model<Inputs, Outputs> {
 }
 
 export interface Signature {
+  name: string;
   inputs: readonly { name: string; mutated: boolean }[];
   outputs: readonly { name: string; dtype: DType }[];
 }
@@ -36,25 +47,26 @@ export class WasmModel implements Model<object, object> {
   /** The instance, or else why it is gone. */
   #wasm: Wasm | { code: WickError["code"]; message: string };
   readonly #model: Pointer;
-  readonly #signature: Signature;
+  readonly #entries: readonly Signature[];
 
-  constructor(wasm: Wasm, model: Pointer, signature: Signature) {
+  constructor(wasm: Wasm, model: Pointer, entries: readonly Signature[]) {
     this.#wasm = wasm;
     this.#model = model;
-    this.#signature = signature;
+    this.#entries = entries;
   }
 
-  async run(named: object): Promise<Record<string, Tensor>> {
+  async run(named: object, options?: { entry?: unknown }): Promise<Record<string, Tensor>> {
     this.#live();
-    const inputs = arrange(named, this.#signature);
+    const signature = this.#find(options?.entry);
+    const inputs = arrange(named, signature);
     return this.#enter((wasm) => {
       const held: Pointer[] = [];
       try {
         for (const { label, tensor } of inputs) {
           held.push(concerning(label, () => copyIn(wasm, tensor)));
         }
-        held.push(...this.#call(wasm, held));
-        return this.#collect(wasm, inputs, held);
+        held.push(...this.#call(wasm, signature, held));
+        return this.#collect(wasm, signature, inputs, held);
       } finally {
         for (const handle of held) wasm.c.wick_tensor_release(handle);
       }
@@ -79,25 +91,40 @@ export class WasmModel implements Model<object, object> {
     this.#wasm = { code: "DISPOSED", message: "the model was disposed; load it again to use it" };
   }
 
+  #find(name: unknown): Signature {
+    const found = this.#entries.find((entry) => name === undefined || entry.name === name);
+    if (found) return found;
+    const names = this.#entries.map((entry) => quote(entry.name)).join(", ");
+    const message = `run: entry point ${quote(String(name))}; the model has ${names}`;
+    throw new WickError("INVALID_ARGUMENT", message);
+  }
+
   /** Returns the outputs' handles, which the caller releases. */
-  #call(wasm: Wasm, inputs: readonly Pointer[]): Pointer[] {
-    const count = this.#signature.outputs.length;
-    return wasm.withScratch((inputs.length + count) * POINTER_BYTES, (list) => {
+  #call(wasm: Wasm, signature: Signature, inputs: readonly Pointer[]): Pointer[] {
+    const count = signature.outputs.length;
+    const name = new TextEncoder().encode(`${signature.name}\0`);
+    // In order: the inputs, the outputs, a wick_run_options_t and the name that it points to.
+    const optionsBytes = 2 * POINTER_BYTES;
+    const listBytes = (inputs.length + count) * POINTER_BYTES;
+    return wasm.withScratch(listBytes + optionsBytes + name.length, (list) => {
       const outputs = list + inputs.length * POINTER_BYTES;
+      const options = list + listBytes;
       wasm.pointers(list, inputs.length).set(inputs);
-      wasm.check(wasm.c.wick_model_run(this.#model, list, inputs.length, outputs, count, 0));
+      wasm.pointers(options, 2).set([optionsBytes, options + optionsBytes]);
+      wasm.bytes(options + optionsBytes).set(name);
+      wasm.check(wasm.c.wick_model_run(this.#model, list, inputs.length, outputs, count, options));
       return [...wasm.pointers(outputs, count)];
     });
   }
 
   /** `handles` holds the inputs and then the outputs. */
-  #collect(wasm: Wasm, inputs: Input[], handles: Pointer[]): Record<string, Tensor> {
+  #collect(wasm: Wasm, signature: Signature, inputs: Input[], handles: Pointer[]): Record<string, Tensor> {
     inputs.forEach(({ tensor, mutated }, index) => {
       if (mutated) copyBack(wasm, handles[index] as Pointer, tensor);
     });
     // Unlike assignment, fromEntries treats "__proto__" as any other name.
     return Object.fromEntries(
-      this.#signature.outputs.map(({ name, dtype }, index) => [
+      signature.outputs.map(({ name, dtype }, index) => [
         name,
         copyOut(wasm, handles[inputs.length + index] as Pointer, dtype),
       ]),

@@ -7,20 +7,22 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wick import output_folder, progress, sdk, shim, targets, workspace
+from wick import model_file, output_folder, progress, sdk, shim, targets, workspace
 from wick.errors import Error
 from wick.manifest import WEIGHTS_FILE, Manifest
 
 if TYPE_CHECKING:
     from torch.export import ExportedProgram
 
+    Source = ExportedProgram | str | os.PathLike[str]
+
 
 def build(
-    program: ExportedProgram | str | os.PathLike[str],
+    program: Source | Mapping[str, Source],
     *,
     target: str,
     out: str | os.PathLike[str],
@@ -29,6 +31,9 @@ def build(
     imports: Sequence[str] = (),
 ) -> Path:
     """Builds an ExportedProgram, a .pt2 file or a bundle into the folder `out`, and returns it.
+
+    A dict of programs or files gives a model with those entry points. They share equal weights, and
+    mutable buffers that have one name.
 
     `name` is the NAME in libNAME.a; by default it comes from the file's. `imports` are modules
     that a .pt2 file needs, such as one that registers the type of its output. On failure it raises
@@ -61,28 +66,38 @@ def build(
     return out
 
 
-def export(source: Path, out: Path, name: str | None, imports: Sequence[str]) -> None:
+def export(source: Source | Mapping[str, Source], out: Path, name: str | None, imports: Sequence[str]) -> None:
     with output_folder.replacing(out) as folder:
         _write_bundle(source, folder, name, imports)
 
 
 def _write_bundle(
-    program: ExportedProgram | str | os.PathLike[str],
-    folder: Path,
-    name: str | None,
-    imports: Sequence[str],
+    given: Source | Mapping[str, Source], folder: Path, name: str | None, imports: Sequence[str]
 ) -> None:
-    from wick import model_file
-
-    if name is not None:
-        _checked_name(name)
-    if isinstance(program, str | os.PathLike):
-        name = name or _name_from(Path(program))
-        program = model_file.load(Path(program), imports)
+    if name is None:
+        name = _name_from(Path(given)) if isinstance(given, str | os.PathLike) else "model"
+    _checked_name(name)
+    sources = given if isinstance(given, Mapping) else {"forward": given}
+    if not sources or not all(isinstance(key, str) and key.isprintable() for key in sources):
+        raise Error("a dict of entry points needs at least one, and a printable name for each")
+    programs = {key: _program(source, imports) for key, source in sources.items()}
     with progress.step("generating code"):
         from wick.exporter import bundle
 
-        bundle.write(program, name or "model", folder)
+        bundle.write(programs, name, folder)
+
+
+def _program(source: object, imports: Sequence[str]) -> ExportedProgram:
+    if isinstance(source, str | os.PathLike):
+        return model_file.load(Path(source), imports)
+    from torch.export import ExportedProgram
+
+    if not isinstance(source, ExportedProgram):
+        raise Error(
+            f"the model is a {type(source).__name__}, not an ExportedProgram; "
+            "make one with torch.export.export(model, inputs)"
+        )
+    return source
 
 
 def _read_bundle(bundle: Path) -> Manifest:

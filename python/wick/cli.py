@@ -31,9 +31,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _sources(paths: list[Path]) -> Path | dict[str, Path]:
+    if len(paths) == 1:
+        return paths[0]
+    named = {path.stem: path for path in paths}
+    if len(named) < len(paths):
+        raise Error("two files have one name; each entry point is named after its file")
+    return named
+
+
 def _build(given: argparse.Namespace) -> None:
     wick.build(
-        given.model,
+        _sources(given.models),
         target=given.target,
         out=given.out,
         name=given.name,
@@ -44,14 +53,15 @@ def _build(given: argparse.Namespace) -> None:
 
 
 def _export(given: argparse.Namespace) -> None:
-    builder.export(given.model, given.out, given.name, given.imports)
+    builder.export(_sources(given.models), given.out, given.name, given.imports)
     print(f"exported {given.out}")
 
 
 def _check(given: argparse.Namespace) -> None:
     from wick import check
 
-    check.run(given.folder, given.model, given.imports, given.tolerance)
+    for model in given.models:
+        check.run(given.folder, model, given.imports, given.tolerance)
 
 
 def _inspect(given: argparse.Namespace) -> None:
@@ -80,11 +90,17 @@ def _parser() -> argparse.ArgumentParser:
     inspect = command("inspect", _inspect, "show the signature, operators and sizes")
     kit = command("sdk", _sdk, "make the static library alone")
 
-    build.add_argument("model", type=Path, help="a .pt2 file from torch.export.save, or a bundle")
     check.add_argument("folder", type=Path, help="a build")
     inspect.add_argument("folder", type=Path, help="a build or a bundle")
-    for each in (export, check):
-        each.add_argument("model", type=Path, help="a .pt2 file from torch.export.save")
+    for each in (build, export, check):
+        each.add_argument(
+            "models",
+            type=Path,
+            nargs="+",
+            metavar="model",
+            help="a .pt2 file from torch.export.save, or one for each entry point"
+            + (", or a bundle" if each is build else ""),
+        )
     for each in (build, kit):
         each.add_argument("--target", required=True, choices=sdk.VARIANTS)
         each.add_argument("--cpu", default="xnnpack", choices=sdk.CPUS, help="the CPU backend")

@@ -17,10 +17,13 @@ def printable(name: str) -> str:
 def describe(folder: Path) -> str:
     manifest = Manifest.read(folder)
     kind = f"a {manifest.target} build on {manifest.cpu}" if manifest.target else "a bundle"
-    sections = {
-        "Inputs": list(map(_port_row, manifest.inputs)),
-        "Outputs": list(map(_port_row, manifest.outputs)),
-        "Dynamic sizes": list(_symbol_rows(manifest.inputs)),
+    sections: dict[str, list[Sequence[str]]] = {}
+    for entry in manifest.entries:
+        of = f" of {entry.name}" if len(manifest.entries) > 1 else ""
+        sections[f"Inputs{of}"] = list(map(_port_row, entry.inputs))
+        sections[f"Outputs{of}"] = list(map(_port_row, entry.outputs))
+        sections[f"Dynamic sizes{of}"] = list(_symbol_rows(entry.inputs))
+    sections |= {
         "Operators": list(_operator_rows(manifest)),
         "Sizes": list(_size_rows(folder, manifest)),
     }

@@ -49,6 +49,18 @@ class Port:
 
 
 @dataclass(frozen=True)
+class Entry:
+    """An entry point: one function over the model's weights and state."""
+
+    name: str
+    inputs: list[Port]
+    outputs: list[Port]
+    input_tree: Any
+    output_tree: Any
+    """How the ports nest in Python; see wick.trees."""
+
+
+@dataclass(frozen=True)
 class Operator:
     """A function that the model calls, and how often its code does."""
 
@@ -64,11 +76,8 @@ class Manifest:
     name: str
     """A C identifier."""
     torch: str
-    inputs: list[Port]
-    outputs: list[Port]
-    input_tree: Any
-    output_tree: Any
-    """How the ports nest in Python; see wick.trees."""
+    entries: list[Entry]
+    """The first is the default."""
     operators: list[Operator]
     generated_kernels: int
     weights_bytes: int
@@ -78,6 +87,13 @@ class Manifest:
     cpu: str | None = None
     files: list[str] = field(default_factory=list)
     """All else that Wick wrote in the folder, so that it knows what it may replace."""
+
+    def entry(self, name: str) -> Entry:
+        for entry in self.entries:
+            if entry.name == name:
+                return entry
+        names = ", ".join(repr(entry.name) for entry in self.entries)
+        raise Error(f"entry point {name!r}; the model has {names}")
 
     def write(self, folder: Path) -> None:
         document = {"wick_format": FORMAT, **asdict(self)}
@@ -91,17 +107,22 @@ class Manifest:
             raise Error(f"{folder} {problem}; give a folder made by `wick build` or `wick export`")
         try:
             document = json.loads(path.read_bytes())
+            if "sdk" in document:
+                raise Error(f"{folder} is an SDK, with no model in it; give a build or a bundle")
             version = document.pop("wick_format")
             if version > FORMAT:
                 raise Error(
                     f"{path} has format {version}, and this Wick reads {FORMAT}; upgrade it"
                 )
-            for side in ("inputs", "outputs"):
-                document[side] = [_port(**port) for port in document[side]]
+            document["entries"] = [_entry(**entry) for entry in document["entries"]]
             document["operators"] = [Operator(**operator) for operator in document["operators"]]
             return Manifest(**document)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise Error(f"{path} is damaged ({error}); export or build the model again") from None
+
+
+def _entry(name: str, inputs: list[Any], outputs: list[Any], **trees: Any) -> Entry:
+    return Entry(name, [_port(**p) for p in inputs], [_port(**p) for p in outputs], **trees)
 
 
 def _port(name: str, dtype: str, shape: list[dict[str, Any]], mutated: bool) -> Port:

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import operator
+import functools
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from wick import sdk, trees
 from wick.errors import Error
-from wick.manifest import Manifest
+from wick.manifest import Entry, Manifest
 
 if TYPE_CHECKING:
     import torch
 
 
 class _Runner(Protocol):
-    def run(self, inputs: list[torch.Tensor]) -> list[torch.Tensor]: ...
+    def run(self, entry: Entry, inputs: list[torch.Tensor]) -> list[torch.Tensor]: ...
     def reset(self) -> None: ...
     def seed(self, seed: int) -> None: ...
     def close(self) -> None: ...
@@ -29,21 +31,28 @@ class Model:
         self._manifest = manifest
         self._runner = runner
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """Takes the PyTorch model's arguments, or just its tensors in order.
 
         The result nests as PyTorch's does, with a dict in place of any class that has fields.
         """
+        return self._run(self._manifest.entries[0], *args, **kwargs)
+
+    def entry(self, name: str) -> Callable[..., Any]:
+        """The entry point of that name. Calling the model itself runs the first."""
+        return functools.partial(self._run, self._manifest.entry(name))
+
+    def _run(self, entry: Entry, /, *args: Any, **kwargs: Any) -> Any:
         import torch
 
         flat = not kwargs and all(isinstance(arg, torch.Tensor) for arg in args)
-        inputs = list(args) if flat else trees.bind(self._manifest.input_tree, args, kwargs)
-        for port, tensor in zip(self._manifest.inputs, inputs, strict=False):
+        inputs = list(args) if flat else trees.bind(entry.input_tree, args, kwargs)
+        for port, tensor in zip(entry.inputs, inputs, strict=False):
             if not isinstance(tensor, torch.Tensor):
                 raise Error(f"input {port.name!r}: a {type(tensor).__name__}; it must be a tensor")
             if not tensor.is_cpu or tensor.layout != torch.strided or tensor.is_nested:
                 raise Error(f"input {port.name!r}: it must be a dense tensor on the CPU")
-        return trees.fill(self._manifest.output_tree, self._runner.run(inputs))
+        return trees.fill(entry.output_tree, self._runner.run(entry, inputs))
 
     def reset(self) -> None:
         """Puts mutable buffers, such as a KV cache, back to their exported values.
@@ -83,7 +92,7 @@ def load(folder: str | os.PathLike[str]) -> Model:
     if manifest.target == "web":
         from wick.runners.node import NodeRunner
 
-        return Model(manifest, NodeRunner(folder, manifest, sdk.node()))
+        return Model(manifest, NodeRunner(folder, sdk.node()))
     if manifest.target is None:
         raise Error(f"{folder} is a bundle; make something that runs from it with `wick build`")
     raise Error(f"{folder} was built for {manifest.target}, which cannot run here")

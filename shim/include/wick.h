@@ -111,6 +111,10 @@ typedef struct wick_program wick_program_t;
 // One input or output of a program. Both live as long as the process.
 typedef struct wick_port wick_port_t;
 
+// A model may have several entry points over one set of weights, such as an encoder and a decoder.
+// NAME_program() is the first. This gives the one of that name, for its signature, or NULL.
+WICK_API const wick_program_t* wick_program_entry(const wick_program_t* program, const char* name);
+
 WICK_API size_t wick_program_input_count(const wick_program_t* program);
 WICK_API size_t wick_program_output_count(const wick_program_t* program);
 // NULL if `index` is past the end.
@@ -150,6 +154,7 @@ typedef struct {
 
 typedef struct {
   size_t struct_size;  // sizeof(wick_run_options_t)
+  const char* entry;   // The entry point's name; NULL for the first.
 } wick_run_options_t;
 
 WICK_API wick_status_t wick_model_create(wick_weights_t* weights,

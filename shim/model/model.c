@@ -18,7 +18,7 @@ static wick_status_t check_options(const char* function, const size_t* options,
                                    size_t known_bytes) {
   if (!options) return WICK_OK;
   const size_t bytes = *options;
-  WICK_REQUIRE(bytes >= sizeof(size_t) && bytes <= 4096,
+  WICK_REQUIRE(bytes >= sizeof(size_t) && bytes % sizeof(size_t) == 0 && bytes <= 4096,
                "%s: struct_size is %zu; set it to the size of the options", function, bytes);
   for (size_t i = known_bytes; i < bytes; i++) {
     if (((const char*)options)[i]) {
@@ -101,9 +101,8 @@ static wick_status_t row_major(const wick_tensor_t* input, wick_tensor_t** out_i
 }
 
 // Everything made here is in the model's arena, which the caller clears.
-static wick_status_t run_in_arena(const wick_model_t* model, wick_tensor_t* const* inputs,
+static wick_status_t run_in_arena(const wick_model_t* model, const wick_program_t* program, wick_tensor_t* const* inputs,
                                   size_t input_count, wick_tensor_t** results) {
-  const wick_program_t* program = model->weights->program;
   WICK_TRY(wick_check_inputs(program, inputs, input_count));
   wick_tensor_t** dense = wick_block_allocate(input_count, sizeof *dense);
   if (!dense) return WICK_OUT_OF_MEMORY;
@@ -139,13 +138,17 @@ wick_status_t wick_model_run(wick_model_t* model, wick_tensor_t* const* inputs, 
   clear(out_outputs, output_count);
   WICK_REQUIRE(model, "run: model is NULL");
   WICK_TRY(check_options("run", (const size_t*)options, sizeof *options));
-  WICK_REQUIRE(output_count == model->weights->program->output_count,
-               "run: room for %zu outputs; the model gives %zu", output_count,
-               model->weights->program->output_count);
+  const wick_program_t* program = model->weights->program;
+  if (options && options->struct_size > offsetof(wick_run_options_t, entry) && options->entry) {
+    program = wick_program_entry(program, options->entry);
+    WICK_REQUIRE(program, "run: entry point '%s'; the model has none of that name", options->entry);
+  }
+  WICK_REQUIRE(output_count == program->output_count,
+               "run: room for %zu outputs; the model gives %zu", output_count, program->output_count);
 
   wick_arena_t* outer = wick_arena_enter(&model->arena);
   wick_generator_t* outer_generator = wick_generator_enter(&model->generator);
-  wick_status_t status = run_in_arena(model, inputs, input_count, out_outputs);
+  wick_status_t status = run_in_arena(model, program, inputs, input_count, out_outputs);
   wick_generator_enter(outer_generator);
   wick_arena_enter(outer);
   if (status == WICK_OK) status = copy_out(out_outputs, output_count);

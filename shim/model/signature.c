@@ -3,6 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
+const wick_program_t* wick_program_entry(const wick_program_t* program, const char* name) {
+  for (size_t i = 0; name && i < program->entry_count; i++) {
+    if (strcmp(program->entries[i].name, name) == 0) return &program->entries[i];
+  }
+  return NULL;
+}
+
 size_t wick_program_input_count(const wick_program_t* program) { return program->input_count; }
 
 size_t wick_program_output_count(const wick_program_t* program) { return program->output_count; }

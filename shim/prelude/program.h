@@ -74,6 +74,12 @@ struct wick_program {
   size_t stored_count;
   const wick_constant_t* constants;
   size_t constant_count;
+
+  // The model's entry points, this one among them. They differ only in `name` and from `run` to
+  // `symbol_count`.
+  const char* name;
+  const wick_program_t* entries;
+  size_t entry_count;
 };
 
 // These four may be called only inside `run`. The first two jump straight out of it: all that the

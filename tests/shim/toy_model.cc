@@ -107,6 +107,9 @@ constexpr wick_program_t kProgram = {
     .stored_count = std::size(kStored),
     .constants = kConstants,
     .constant_count = std::size(kConstants),
+    .name = "forward",
+    .entries = &kProgram,
+    .entry_count = 1,
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 """The bridge from Python to a package in Node."""
 
 import contextlib
+import functools
 import os
 import select
 import shutil
@@ -20,7 +21,10 @@ from wick.runners.node import NodeRunner
 
 
 def start(package):
-    return contextlib.closing(NodeRunner(package, Manifest.read(package), Path("node")))
+    """A runner whose run() takes the inputs of the first entry point."""
+    runner = NodeRunner(package, Path("node"))
+    runner.run = functools.partial(runner.run, Manifest.read(package).entries[0])
+    return contextlib.closing(runner)
 
 
 def with_run_replaced(package, folder, body):
@@ -69,7 +73,7 @@ def test_it_goes_on_after_errors_and_resets(lookup):
 
 def test_failures_to_start_are_errors(lookup, tmp_path):
     with pytest.raises(wick.Error, match=r"Node could not be started from .*absent"):
-        NodeRunner(lookup, Manifest.read(lookup), tmp_path / "absent")
+        NodeRunner(lookup, tmp_path / "absent")
     package = shutil.copytree(lookup, tmp_path / "package")
     os.truncate(package / "weights.safetensors", 1000)
     with pytest.raises(wick.Error, match=r"weights\.safetensors.*cut off"):

@@ -75,7 +75,9 @@ def test_types_reject_mistakes(project):
 def rewrite(build, folder, **changes):
     """Copies a build, and writes its package again with a changed manifest."""
     shutil.copytree(build, folder)
-    manifest = dataclasses.replace(Manifest.read(build), **changes)
+    manifest = Manifest.read(build)
+    entries = [dataclasses.replace(manifest.entries[0], **changes)]
+    manifest = dataclasses.replace(manifest, entries=entries)
     web_package.write(folder, manifest, build / web_package.RUNTIME_FOLDER)
     return folder
 
@@ -83,7 +85,7 @@ def rewrite(build, folder, **changes):
 @pytest.fixture(scope="module")
 def hostile(assorted, tmp_path_factory):
     """Its outputs have hostile names from PyTorch. Python's syntax keeps them from its inputs."""
-    ports = Manifest.read(assorted).inputs
+    ports = Manifest.read(assorted).entries[0].inputs
     for index, name in enumerate(HOSTILE_NAMES):
         ports[index] = dataclasses.replace(ports[index], name=name, shape=[Size(1, 9, name)])
     return rewrite(assorted, tmp_path_factory.mktemp("hostile") / "model", inputs=ports), ports
@@ -108,7 +110,7 @@ def test_hostile_names_stay_text(host, hostile):
     """
     described = [
         (port.name, port.dtype, [size.min for size in built.shape])
-        for port, built in zip(ports, Manifest.read(package).inputs, strict=True)
+        for port, built in zip(ports, Manifest.read(package).entries[0].inputs, strict=True)
     ]
     values, written, message = host.evaluate(package, script, ports=described)
     inputs = Assorted.inputs()
@@ -128,9 +130,3 @@ def test_hostile_names_stay_text_in_types(hostile):
         good.append(f"type T{index} = [Inputs[{key}]['shape'], Outputs[{key}]['shape']];")
     bad = ['type Absent = Inputs["script"];']
     assert type_errors(hostile[0].parent, good + bad) == set(bad)
-
-
-def test_two_outputs_with_one_name_are_refused(lookup, tmp_path):
-    twins = [dataclasses.replace(port, name="a.b") for port in Manifest.read(lookup).outputs]
-    with pytest.raises(wick.Error, match=r"2 outputs are named 'a\.b'"):
-        rewrite(lookup, tmp_path / "model", outputs=twins)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import shutil
 import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -12,62 +14,75 @@ from torch.export import ExportedProgram
 from wick import output_folder, workspace
 from wick.errors import Error, summary
 from wick.exporter import randomness, storage, coverage, folding, headers, inductor, lowering, signature, source, weights
-from wick.exporter.graph import Constant, from_program
+from wick.exporter import guards
+from wick.exporter.graph import Constant, from_program, written_buffers
 from wick.manifest import WEIGHTS_FILE, Manifest
 
 
-def write(program: object, name: str, folder: Path) -> None:
-    if not isinstance(program, ExportedProgram):
-        raise Error(
-            f"the model is a {type(program).__name__}, not an ExportedProgram; "
-            "make one with torch.export.export(model, inputs)"
-        )
+@dataclass(frozen=True)
+class _Compiled:
+    function: source.Function
+    constants: list[Constant]
+    calls: list[coverage.Call]
+
+
+def write(programs: Mapping[str, ExportedProgram], name: str, folder: Path) -> None:
+    """`programs` are the entry points, by name."""
     with torch.no_grad(), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        try:
-            functional = program.run_decompositions({})
-        except Exception as error:
-            raise Error(f"PyTorch cannot trace the exported model: {summary(error)}") from error
-        graph = from_program(functional)
-        ports = signature.describe(functional, graph)
-        storage.drop_foreign_resizes(graph)
-        folding.fold_constants(graph)
-        randomness.follow_eager_order(graph)
-        graph.finish()
-        lowering.lower(graph)
-        graph.finish()
+        functional = {entry: _functional(program) for entry, program in programs.items()}
+        state = set().union(*map(written_buffers, functional.values()))
+        compiled = [_compile(key, programs[key], functional[key], state) for key in programs]
+        constants = [constant for each in compiled for constant in each.constants]
+        stored = weights.write(constants, folder / WEIGHTS_FILE)
 
-        placeholders = list(graph.module.graph.find_nodes(op="placeholder"))
-        place = {node: index for index, node in enumerate(placeholders)}
-        names = {
-            place[node]: port.name for node, port in zip(graph.inputs, ports.inputs, strict=True)
-        }
-        # In the order of first use, which is the order in which a loader should get them.
-        used = (source for node in graph.module.graph.nodes for source in node.all_input_nodes)
-        constants = {place[node]: graph.constants[node] for node in used if node in graph.constants}
-        code = inductor.generate(graph.module, names)
-
-        variables = {code.arguments[index]: constant for index, constant in constants.items()}
-        variables |= {key: Constant(key, tensor) for key, tensor in code.constants.items()}
-        stored = weights.write(list(variables.values()), folder / WEIGHTS_FILE)
-
-    arguments = {code.arguments[index]: f"inputs[{port}]" for port, index in enumerate(names)}
-    arguments |= {key: f"constants[{n}]" for key, n in zip(variables, stored.entry_of, strict=True)}
-    text = source.render(name, code.kernels, code.body, arguments, ports, stored)
-    (folder / "model.cpp").write_text(text, encoding="utf-8")
+    functions = [each.function for each in compiled]
+    (folder / "model.cpp").write_text(source.render(name, functions, stored), encoding="utf-8")
     headers.write(folder / "include")
     for notice in ("LICENSE", "NOTICE"):
         shutil.copyfile(workspace.ROOT / notice, folder / "include" / notice)
     Manifest(
         name=name,
         torch=str(torch.__version__),
-        inputs=ports.inputs,
-        outputs=ports.outputs,
-        input_tree=ports.input_tree,
-        output_tree=ports.output_tree,
-        operators=coverage.operators(code.calls),
-        generated_kernels=code.kernels.count("[[gnu::noinline]]"),
+        entries=[function.entry for function in functions],
+        operators=coverage.operators([call for each in compiled for call in each.calls]),
+        generated_kernels=sum(each.kernels.count("[[gnu::noinline]]") for each in functions),
         weights_bytes=stored.bytes,
         fingerprint=stored.fingerprint,
         files=output_folder.listing(folder),
     ).write(folder)
+
+
+def _functional(program: ExportedProgram) -> ExportedProgram:
+    try:
+        return program.run_decompositions({})
+    except Exception as error:
+        raise Error(f"PyTorch cannot trace the exported model: {summary(error)}") from error
+
+
+def _compile(
+    name: str, program: ExportedProgram, functional: ExportedProgram, state: set[str | None]
+) -> _Compiled:
+    graph = from_program(functional, state)
+    entry = signature.describe(name, functional, graph)
+    storage.drop_foreign_resizes(graph)
+    folding.fold_constants(graph)
+    randomness.follow_eager_order(graph)
+    graph.finish()
+    lowering.lower(graph)
+    graph.finish()
+
+    placeholders = graph.module.graph.find_nodes(op="placeholder")
+    place = {node: index for index, node in enumerate(placeholders)}
+    names = {place[node]: port.name for node, port in zip(graph.inputs, entry.inputs, strict=True)}
+    # In the order of first use, which is the order in which a loader should get them.
+    used = (each for node in graph.module.graph.nodes for each in node.all_input_nodes)
+    placed = {place[node]: graph.constants[node] for node in used if node in graph.constants}
+    code = inductor.generate(graph.module, names)
+
+    inputs = [code.arguments[index] for index in names]
+    constants = {code.arguments[index]: constant for index, constant in placed.items()}
+    constants |= {key: Constant(key, tensor) for key, tensor in code.constants.items()}
+    body = guards.checks(program, entry, inputs) + code.body
+    function = source.Function(entry, code.kernels, body, inputs, list(constants))
+    return _Compiled(function, list(constants.values()), code.calls)

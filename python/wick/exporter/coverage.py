@@ -31,7 +31,7 @@ class Call:
 def require_supported(calls: list[Call], code: str = "") -> None:
     known = shim.functions()
     lacking = {
-        call.operator: _source_line(call.stack_trace)
+        call.operator: source_line(call.stack_trace)
         for call in reversed(calls)
         if call.symbol not in known
     }
@@ -59,7 +59,7 @@ def _is_tuned(call: Call) -> bool:
     return in_float32 and bool(_PRODUCTS.fullmatch(call.symbol or ""))
 
 
-def _source_line(stack_trace: str | None) -> str:
+def source_line(stack_trace: str | None) -> str:
     """The innermost frame outside torch, which may have been installed elsewhere at export."""
     frames = _FRAME.findall(stack_trace or "")
     own = [frame for frame in frames if not _is_torch(Path(frame[0]))]

@@ -109,17 +109,23 @@ def arguments(node: fx.Node) -> dict[str, Any]:
     return named | dict(zip(named, node.args, strict=False)) | dict(node.kwargs)
 
 
-def from_program(program: ExportedProgram) -> Graph:
-    """`program` must be functional, as `run_decompositions` leaves it."""
+def written_buffers(program: ExportedProgram) -> set[str | None]:
+    """The names of the buffers and parameters that a functional program changes."""
+    kinds = (OutputKind.BUFFER_MUTATION, OutputKind.PARAMETER_MUTATION)
+    return {spec.target for spec in program.graph_signature.output_specs if spec.kind in kinds}
+
+
+def from_program(program: ExportedProgram, state: set[str | None]) -> Graph:
+    """`program` must be functional, as `run_decompositions` leaves it.
+
+    `state` names the buffers that it, or another entry point of the model, changes.
+    """
     module = _copy_graphs(program.graph_module)
     placeholders = list(module.graph.find_nodes(op="placeholder"))
     fakes = [node.meta.get("val") for node in module.graph.nodes]
     graph = Graph(module, detect_fake_mode(fakes) or FakeTensorMode(static_shapes=True))
 
     signature = program.graph_signature
-    written = {
-        spec.target for spec in signature.output_specs if spec.kind != OutputKind.USER_OUTPUT
-    }
     tensors = {**program.state_dict, **program.constants}
     by_target: dict[str | None, fx.Node] = {}
     for node, spec in zip(placeholders, signature.input_specs, strict=True):
@@ -134,7 +140,7 @@ def from_program(program: ExportedProgram) -> Graph:
             )
         _require_plain(tensor, f"the weight {spec.target!r}", has_data=True)
         by_target[spec.target] = node
-        graph.constants[node] = Constant(str(spec.target), tensor.detach(), spec.target in written)
+        graph.constants[node] = Constant(str(spec.target), tensor.detach(), spec.target in state)
         node.meta["val"] = graph.row_major(tensor)
 
     _write_mutations(graph, program, by_target)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import sympy
@@ -15,21 +14,12 @@ from torch.utils._pytree import TreeSpec
 from wick import dtypes
 from wick.errors import Error
 from wick.exporter.graph import Graph, value
-from wick.manifest import Port, Size
+from wick.manifest import Entry, Port, Size
 
 MAX_RANK = 16
 
 
-@dataclass(frozen=True)
-class Signature:
-    inputs: list[Port]
-    outputs: list[Port]
-    input_tree: Any
-    output_tree: Any
-    symbols: list[str]
-
-
-def describe(program: ExportedProgram, graph: Graph) -> Signature:
+def describe(name: str, program: ExportedProgram, graph: Graph) -> Entry:
     call = program.module_call_graph[0].signature
     assert call is not None
     specs = program.graph_signature
@@ -57,7 +47,7 @@ def describe(program: ExportedProgram, graph: Graph) -> Signature:
         sizes.port(name, value(node), False, False)
         for name, node in zip(outputs.names, results, strict=True)
     ]
-    return Signature(input_ports, output_ports, input_tree, output_tree, list(sizes.names.values()))
+    return Entry(name, input_ports, output_ports, input_tree, output_tree)
 
 
 class _Namer:
@@ -104,7 +94,7 @@ def _keys(spec: TreeSpec) -> list[str | int] | None:
 class _Sizes:
     def __init__(self, program: ExportedProgram) -> None:
         self._ranges = program.range_constraints
-        self.names: dict[sympy.Symbol, str] = {}
+        self._names: dict[sympy.Symbol, str] = {}
 
     def port(self, name: str, example: torch.Tensor, is_input: bool, mutated: bool) -> Port:
         what = f"{'input' if is_input else 'output'} {name!r}"
@@ -126,7 +116,7 @@ class _Sizes:
         offset, term = expression.as_coeff_Add()
         scale, symbol = term.as_coeff_Mul()
         linear = symbol.is_Symbol and scale.is_Integer and scale > 0 and offset.is_Integer
-        if not linear or not (is_input or symbol in self.names):
+        if not linear or not (is_input or symbol in self._names):
             return Size(0, None)
 
         bounds = self._ranges.get(symbol) or size.node.shape_env.var_to_range[symbol]
@@ -136,6 +126,6 @@ class _Sizes:
         if low == 2 and high is None:
             low = 1
         scale, offset = int(scale), int(offset)
-        name = self.names.setdefault(symbol, f"s{len(self.names)}")
+        name = self._names.setdefault(symbol, f"s{len(self._names)}")
         top = None if high is None else scale * high + offset
         return Size(max(scale * low + offset, 0), top, name, scale, offset)

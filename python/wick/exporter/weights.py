@@ -33,7 +33,7 @@ class Stored:
 
 
 @dataclass(frozen=True)
-class Entry:
+class Slot:
     """A wick_constant_t."""
 
     stored: int
@@ -46,9 +46,9 @@ class Entry:
 @dataclass(frozen=True)
 class WeightsFile:
     stored: list[Stored]
-    entries: list[Entry]
-    entry_of: list[int]
-    """For each constant that was given, its place in `entries`."""
+    slots: list[Slot]
+    slot_of: list[int]
+    """For each constant that was given, its place in `slots`."""
     fingerprint: str
     start: bytes
     bytes: int
@@ -78,17 +78,17 @@ def write(constants: list[Constant], path: Path) -> WeightsFile:
     stored = sorted(by_digest.values(), key=lambda item: -item.tensor.element_size())
     place: dict[str | None, int] = {item.digest: i for i, item in enumerate(stored)} | {None: -1}
 
-    # Buffers that start out equal are still separate state.
+    # Buffers that start out equal are one piece of state only if they have one name.
     keyed = [
-        (_entry(constant, place[weight], place[bias]), index if constant.is_state else -1)
-        for index, (constant, (weight, bias)) in enumerate(zip(constants, parts, strict=True))
+        (_slot(constant, place[weight], place[bias]), constant.name if constant.is_state else "")
+        for constant, (weight, bias) in zip(constants, parts, strict=True)
     ]
     ordered = sorted(dict.fromkeys(keyed), key=lambda key: max(key[0].stored, key[0].bias))
     numbers = {key: number for number, key in enumerate(ordered)}
-    entries = [entry for entry, _ in ordered]
+    slots = [slot for slot, _ in ordered]
 
-    # The entries count too: they tell apart models that use the same tensors in other ways.
-    described = repr([(item.name, item.digest) for item in stored]) + repr(entries)
+    # The slots count too: they tell apart models that use the same tensors in other ways.
+    described = repr([(item.name, item.digest) for item in stored]) + repr(slots)
     fingerprint = hashlib.sha256(described.encode()).hexdigest()
     header = _header(stored, fingerprint)
     with path.open("wb") as file:
@@ -98,14 +98,14 @@ def write(constants: list[Constant], path: Path) -> WeightsFile:
             file.write(_bytes(item.tensor))
         length = file.tell()
     start = header[: header.index(fingerprint.encode()) + len(fingerprint)]
-    return WeightsFile(stored, entries, [numbers[key] for key in keyed], fingerprint, start, length)
+    return WeightsFile(stored, slots, [numbers[key] for key in keyed], fingerprint, start, length)
 
 
-def _entry(constant: Constant, stored: int, bias: int) -> Entry:
+def _slot(constant: Constant, stored: int, bias: int) -> Slot:
     packing = constant.packing
     if packing is None:
-        return Entry(stored, bias, constant.is_state, None, ())
-    return Entry(stored, bias, False, packing.function, packing.attributes)
+        return Slot(stored, bias, constant.is_state, None, ())
+    return Slot(stored, bias, False, packing.function, packing.attributes)
 
 
 def _bytes(tensor: torch.Tensor) -> memoryview:

@@ -18,7 +18,7 @@ import torch
 
 from wick import dtypes
 from wick.errors import Error
-from wick.manifest import WEIGHTS_FILE, Manifest
+from wick.manifest import WEIGHTS_FILE, Entry, Manifest
 
 _OUT = POINTER(c_void_p)
 _SIZES = POINTER(c_int64)
@@ -41,9 +41,12 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
 }
 
 
+class _RunOptions(ctypes.Structure):
+    _fields_ = (("struct_size", c_size_t), ("entry", c_char_p))
+
+
 class NativeRunner:
     def __init__(self, folder: Path, manifest: Manifest) -> None:
-        self._manifest = manifest
         self._lock = threading.Lock()
         with contextlib.ExitStack() as held:
             try:
@@ -67,9 +70,10 @@ class NativeRunner:
             held.callback(library.wick_model_destroy, self._model)
             self._finalizer = weakref.finalize(self, held.pop_all().close)
 
-    def run(self, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
-        """Takes and gives flat lists, in the order of the manifest's ports."""
-        ports = self._manifest.outputs
+    def run(self, entry: Entry, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
+        """Takes and gives flat lists, in the order of the entry point's ports."""
+        ports = entry.outputs
+        options = byref(_RunOptions(ctypes.sizeof(_RunOptions), entry.name.encode()))
         plain = [tensor.detach().resolve_conj().resolve_neg() for tensor in inputs]
         with self._lock, contextlib.ExitStack() as held:
             self._require_open()
@@ -79,7 +83,7 @@ class NativeRunner:
                 held.callback(self._c.wick_tensor_release, handles[index])
             outputs = (c_void_p * len(ports))()
             self._check(
-                self._c.wick_model_run(self._model, handles, len(plain), outputs, len(ports), None)
+                self._c.wick_model_run(self._model, handles, len(plain), outputs, len(ports), options)
             )
             for output in outputs:
                 held.callback(self._c.wick_tensor_release, output)

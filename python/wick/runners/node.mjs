@@ -83,9 +83,9 @@ const commands = {
     model = await load();
     return [];
   },
-  async run({ inputs, outputs, mutated, tensors }) {
+  async run({ entry, inputs, outputs, mutated, tensors }) {
     const given = Object.fromEntries(inputs.map((name, i) => [name, toTensor(name, tensors[i])]));
-    const results = await model.run(given);
+    const results = await model.run(given, { entry });
     return [...outputs.map((name) => results[name]), ...mutated.map((name) => given[name])];
   },
   async seed({ seed }) {

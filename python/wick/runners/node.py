@@ -17,15 +17,14 @@ from typing import Any
 import torch
 
 from wick.errors import Error
-from wick.manifest import Manifest
+from wick.manifest import Entry
 
 _LENGTH = struct.Struct("<I")
 _LOG_TAIL_BYTES = 2000
 
 
 class NodeRunner:
-    def __init__(self, folder: Path, manifest: Manifest, node: Path) -> None:
-        self._manifest = manifest
+    def __init__(self, folder: Path, node: Path) -> None:
         self._lock = threading.Lock()
         self._child = _Child(node, folder)
         self._finalizer = weakref.finalize(self, self._child.stop)
@@ -35,20 +34,21 @@ class NodeRunner:
             self.close()
             raise
 
-    def run(self, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
-        """Takes and gives flat lists, in the order of the manifest's ports."""
-        ports = self._manifest.inputs
+    def run(self, entry: Entry, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
+        """Takes and gives flat lists, in the order of the entry point's ports."""
+        ports = entry.inputs
         if len(inputs) != len(ports):
             names = ", ".join(f"'{port.name}'" for port in ports)
             raise Error(f"run: {len(inputs)} inputs; the model takes {len(ports)}: {names}")
         request = {
             "command": "run",
+            "entry": entry.name,
             "inputs": [port.name for port in ports],
-            "outputs": [port.name for port in self._manifest.outputs],
+            "outputs": [port.name for port in entry.outputs],
             "mutated": [port.name for port in ports if port.mutated],
         }
         results = self._ask(request, inputs)
-        count = len(self._manifest.outputs)
+        count = len(entry.outputs)
         mutated = [tensor for tensor, port in zip(inputs, ports, strict=True) if port.mutated]
         for tensor, values in zip(mutated, results[count:], strict=True):
             tensor.detach().copy_(values)
