@@ -1,0 +1,184 @@
+// The tuned backend agrees with the portable one over random shapes, strides and attributes. The
+// conformance suite holds both to PyTorch. WICK_SEED chooses other cases.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <numeric>
+#include <random>
+
+#include "backends/aten_lite/aten_lite.h"
+#include "backends/xnnpack/xnnpack_backend.h"
+#include "tests/support/status.h"
+#include "tests/support/test_allocator.h"
+#include "tests/support/tensors.h"
+
+namespace wick::test {
+namespace {
+
+constexpr uint32_t kRounds = 150;
+
+class Agreement : public LeakCheckedTest {
+ protected:
+  template <typename Round>
+  void Repeat(Round round) {
+    const char* given = std::getenv("WICK_SEED");
+    const uint32_t first = given ? static_cast<uint32_t>(std::strtoul(given, nullptr, 10)) : 0;
+    for (uint32_t i = 0; i < kRounds && !HasFailure(); i++) {
+      SCOPED_TRACE("replay with --test_env=WICK_SEED=" + std::to_string(first + i));
+      for (int isas = 1; isas <= wick_xnn_isa_count(); isas++) {
+        wick_xnn_limit_isas(isas);
+        random_.seed(first + i);
+        round();
+      }
+    }
+  }
+
+  // Not a standard distribution, whose numbers differ between C++ libraries.
+  int64_t Between(int64_t low, int64_t high) {
+    return low + static_cast<int64_t>(random_() % static_cast<uint32_t>(high - low + 1));
+  }
+  bool Coin() { return Between(0, 1) != 0; }
+
+  Tensor Dense(const Ints& sizes) {
+    Tensor tensor = Empty(WICK_FLOAT32, sizes);
+    std::generate_n(static_cast<float*>(wick_tensor_data(tensor.get())), wick_tensor_numel(tensor.get()),
+                    [this] { return static_cast<float>(Between(-999, 999)) / 777.0F; });
+    return tensor;
+  }
+
+  // Its dimensions are in any order, with gaps, and some are broadcast.
+  Tensor Strided(const Ints& sizes) {
+    std::vector<size_t> order(sizes.size());
+    std::iota(order.rbegin(), order.rend(), 0);
+    for (size_t i = 1; i < order.size(); i++) {
+      if (Coin()) std::swap(order[i], order[Between(0, static_cast<int64_t>(i))]);
+    }
+    Ints strides(sizes.size());
+    int64_t extent = Between(0, 3) ? 1 : 2;
+    for (const size_t d : order) {
+      strides[d] = Between(0, 7) ? extent : 0;
+      if (strides[d]) extent = extent * std::max<int64_t>(sizes[d], 1) + Between(0, 1);
+    }
+    const int64_t offset = Between(0, 3);
+    return View(Dense({extent + offset}), sizes, strides, offset);
+  }
+
+  wick_epilogue_t Epilogue(const Tensor& residual) {
+    const auto activation = static_cast<wick_activation_t>(Coin() ? 0 : Between(0, WICK_HARDSWISH));
+    return {Coin() ? residual.get() : nullptr, activation, Coin() ? -INFINITY : -0.5F,
+            Coin() ? INFINITY : 1.5F};
+  }
+
+  // Gives the output's sizes too, with 1 for its channels.
+  wick_window_t Window(bool pooling, Ints& in, Ints& out) {
+    wick_window_t window = {};
+    window.transposed = !pooling && Between(0, 3) == 0;
+    in = out = {Between(1, 2), 1, 1, 1, 1};
+    const int64_t unused_axes = Between(0, 2);
+    for (int axis = 0; axis < WICK_AXES; axis++) {
+      const bool used = axis >= unused_axes;
+      const int64_t kernel = window.kernel[axis] = used ? Between(1, unused_axes ? 6 : 3) : 1;
+      const int64_t stride = window.stride[axis] = used ? Between(1, 3) : 1;
+      const int64_t dilation = window.dilation[axis] = used && !pooling ? Between(1, 2) : 1;
+      const int64_t padding = window.padding[axis] = Between(0, kernel / 2);
+      const int64_t span = dilation * (kernel - 1) + 1 - 2 * padding;
+      const int64_t steps = used ? Between(1, axis == WICK_AXES - 1 ? 11 : 3) : 0;
+      const int64_t longer = steps * stride + span + (used ? Between(0, stride - 1) : 0);
+      in[axis + 1] = window.transposed ? steps + 1 : longer;
+      out[axis + 1] = window.transposed ? longer : steps + 1;
+    }
+    return window;
+  }
+
+  // `layer` takes whether to use the tuned backend, and the output.
+  template <typename Layer>
+  static void ExpectSame(const Ints& sizes, Layer layer) {
+    const Tensor tuned = Empty(WICK_FLOAT32, sizes);
+    const Tensor portable = Empty(WICK_FLOAT32, sizes);
+    ASSERT_OK(layer(true, tuned.get()));
+    ASSERT_OK(layer(false, portable.get()));
+    const std::vector<float> actual = FloatsOf(tuned);
+    const std::vector<float> expected = FloatsOf(portable);
+    float scale = 1;
+    for (const float value : expected) scale = std::max(scale, std::abs(value));
+    for (size_t i = 0; i < expected.size(); i++) ASSERT_NEAR(actual[i], expected[i], 2e-5 * scale) << i;
+  }
+
+  std::mt19937 random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): each round seeds it.
+};
+
+#define LAYER(name) (tuned ? wick_xnn_##name : wick_lite_##name)
+
+TEST_F(Agreement, Matmul) {
+  Repeat([this] {
+    const int64_t batch = Between(1, 3), m = Between(1, 20), k = Between(0, 40), n = Between(1, 70);
+    const Tensor a = Strided({batch, m, k}), b = Strided({batch, k, n});
+    ExpectSame({batch, m, n}, [&](bool tuned, wick_tensor_t* out) { return LAYER(matmul)(a.get(), b.get(), out); });
+  });
+}
+
+TEST_F(Agreement, Linear) {
+  Repeat([this] {
+    const int64_t m = Between(1, 20), k = Between(0, 40), n = Between(1, 70);
+    const Tensor x = Dense({m, k}), weight = Dense({n, k}), residual = Dense({m, n});
+    const Tensor bias = Coin() ? Dense({n}) : nullptr;
+    const wick_epilogue_t epilogue = Epilogue(residual);
+    ExpectSame({m, n}, [&](bool tuned, wick_tensor_t* out) {
+      Tensor packed;
+      EXPECT_OK(LAYER(pack_linear)(weight.get(), bias.get(), Out(packed)));
+      return LAYER(linear)(x.get(), packed.get(), &epilogue, out);
+    });
+  });
+}
+
+TEST_F(Agreement, Convolution) {
+  Repeat([this] {
+    Ints in, sizes;
+    wick_window_t window = Window(false, in, sizes);
+    const bool depthwise = Between(0, 2) == 0;
+    window.groups = depthwise ? Between(2, 35) : Coin() ? 1 : Between(2, 3);
+    const int64_t channels = depthwise ? 1 : Between(1, 5);
+    in.back() = window.groups * channels;
+    sizes.back() = window.groups * (depthwise ? 1 : Between(1, 35));
+    const int64_t* kernel = window.kernel;
+    const Tensor weight = Dense({sizes.back(), kernel[0], kernel[1], kernel[2], channels});
+    const Tensor x = Dense(in), residual = Dense(sizes);
+    const Tensor bias = Coin() ? Dense({sizes.back()}) : nullptr;
+    const wick_epilogue_t epilogue = Epilogue(residual);
+    ExpectSame(sizes, [&](bool tuned, wick_tensor_t* out) {
+      Tensor packed;
+      EXPECT_OK(LAYER(pack_convolution)(weight.get(), bias.get(), &window, Out(packed)));
+      return LAYER(convolution)(x.get(), packed.get(), &window, &epilogue, out);
+    });
+  });
+}
+
+TEST_F(Agreement, Pooling) {
+  Repeat([this] {
+    Ints in, sizes;
+    const wick_window_t window = Window(true, in, sizes);
+    in.back() = sizes.back() = Between(1, 70);
+    const Tensor x = Dense(in);
+    const wick_average_t average = {Coin(), Coin() ? 0 : Between(1, 5)};
+    ExpectSame(sizes, [&](bool tuned, wick_tensor_t* out) { return LAYER(max_pool)(x.get(), &window, out); });
+    ExpectSame(sizes, [&](bool tuned, wick_tensor_t* out) { return LAYER(average_pool)(x.get(), &window, &average, out); });
+  });
+}
+
+TEST_F(Agreement, Attention) {
+  Repeat([this] {
+    const int64_t batch = Between(1, 2), key_heads = Between(1, 2), heads = key_heads * Between(1, 2);
+    const int64_t queries = Between(1, 35), keys = Between(1, 40), features = Between(1, 9);
+    const Ints sizes = {batch, heads, queries, Between(1, 35)};
+    const Tensor q = Strided({batch, heads, queries, features});
+    const Tensor k = Strided({batch, key_heads, keys, features});
+    const Tensor v = Strided({batch, key_heads, keys, sizes[3]});
+    const Tensor mask = Coin() ? Strided({batch, heads, queries, keys}) : nullptr;
+    const wick_attention_t options = {mask.get(), Coin(), 0.4, nullptr};
+    ExpectSame(sizes, [&](bool tuned, wick_tensor_t* out) { return LAYER(attention)(q.get(), k.get(), v.get(), &options, out); });
+  });
+}
+
+}  // namespace
+}  // namespace wick::test

@@ -1,0 +1,46 @@
+"""Every acceptance case, from a .pt2 file, on each target and backend."""
+
+import functools
+
+import pytest
+import torch
+
+import wick
+from tests.harness import assert_matches, eager
+from tests.models.cases import CASES
+from wick import builder
+
+BUILDS = {
+    "native_xnnpack": ("native", "xnnpack"),
+    "native_aten_lite": ("native", "aten_lite"),
+    "web": ("web", "xnnpack"),
+}
+
+
+@pytest.fixture(scope="module")
+def bundle_of(tmp_path_factory):
+    @functools.cache
+    def export(name):
+        case, folder = CASES[name](), tmp_path_factory.mktemp("case")
+        program = torch.export.export(case.model, case.trials[0], dynamic_shapes=case.dynamic_shapes)
+        torch.export.save(program, folder / "case.pt2")
+        builder.export(folder / "case.pt2", folder / "bundle", None, ())
+        return folder / "bundle"
+
+    return export
+
+
+@pytest.mark.parametrize("build", BUILDS)
+@pytest.mark.parametrize("name", CASES)
+def test_case(bundle_of, tmp_path, name, build):
+    target, cpu = BUILDS[build]
+    with wick.load(wick.build(bundle_of(name), target=target, cpu=cpu, out=tmp_path)) as model:
+        # The second round shows that a warm model, and a reset one, are right too.
+        for _ in range(2):
+            case = CASES[name]()
+            for trial in case.trials:
+                for refused in case.refuses:
+                    with pytest.raises(wick.Error):
+                        model(*refused)
+                assert_matches(model(*trial), eager(case.model, *trial))
+            model.reset()
