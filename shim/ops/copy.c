@@ -62,3 +62,11 @@ wick_status_t wick_aten_view_dtype(const wick_tensor_t* source, wick_dtype_t dty
   return wick_tensor_view(source, dtype, shape.sizes, shape.strides, shape.rank, shape.offset,
                           out_view);
 }
+
+// Inductor calls it to write a complex buffer or input, and asks for its result.
+wick_status_t wick_aten_copy_in_place(wick_tensor_t* self, const wick_tensor_t* src,
+                                      bool non_blocking, wick_tensor_t** out_self) {
+  (void)non_blocking;
+  WICK_TRY(wick_tensor_alias(self, out_self));
+  return wick_op_copy(self, src);
+}

@@ -14,7 +14,7 @@ from torch.export import ExportedProgram
 from wick import output_folder, workspace
 from wick.errors import Error, summary
 from wick.exporter import randomness, storage, coverage, folding, headers, inductor, lowering, signature, source, weights
-from wick.exporter import guards
+from wick.exporter import complex_numbers, guards
 from wick.exporter.graph import Constant, from_program, written_buffers
 from wick.manifest import WEIGHTS_FILE, Manifest
 
@@ -66,6 +66,7 @@ def _compile(
     graph = from_program(functional, state)
     entry = signature.describe(name, functional, graph)
     storage.drop_foreign_resizes(graph)
+    complex_numbers.split_into_parts(graph)
     folding.fold_constants(graph)
     randomness.follow_eager_order(graph)
     graph.finish()

@@ -31,7 +31,7 @@ def fold_constants(graph: Graph) -> None:
         if sum(fake.nbytes for fake in fakes) > sum(c.tensor.nbytes for c in constants):
             continue
         args, kwargs = fx.node.map_arg(
-            (node.args, node.kwargs), lambda n: graph.constants[n].tensor
+            (node.args, node.kwargs), lambda n: graph.constants[n].tensor.resolve_conj()
         )
         result: Any = node.target(*args, **kwargs)
         if isinstance(result, torch.Tensor):
