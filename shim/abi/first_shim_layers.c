@@ -1,5 +1,6 @@
 // Functions of the first shim whose one-byte flags do not fit the operator table.
 
+#include "shim/core/tensor.h"
 #include "wick_shim.h"
 
 AOTITorchError aoti_torch__scaled_dot_product_flash_attention(
@@ -29,7 +30,12 @@ AOTITorchError aoti_torch__scaled_mm(AtenTensorHandle self, AtenTensorHandle mat
                                      AtenTensorHandle scale_a, AtenTensorHandle scale_b,
                                      AtenTensorHandle scale_result, int8_t use_fast_accum,
                                      AtenTensorHandle* out_tensor, AtenTensorHandle* out_unused) {
+  if (out_tensor) *out_tensor = NULL;
   if (out_unused) *out_unused = NULL;
-  return aoti_torch__scaled_mm_v2(self, mat2, scale_a, scale_b, bias, scale_result, out_dtype,
-                                  use_fast_accum, out_tensor);
+  WICK_SCOPED wick_tensor_t* unused = NULL;
+  WICK_TRY(wick_tensor_empty(WICK_FLOAT32, (const int64_t[]){0}, NULL, 1, &unused));
+  WICK_TRY(aoti_torch__scaled_mm_v2(self, mat2, scale_a, scale_b, bias, scale_result, out_dtype,
+                                    use_fast_accum, out_tensor));
+  if (out_unused) *out_unused = wick_move(&unused);
+  return WICK_OK;
 }

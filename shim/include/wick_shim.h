@@ -185,7 +185,7 @@ AOTITorchError aoti_torch__scaled_mm_v2(AtenTensorHandle self, AtenTensorHandle 
                                         AtenTensorHandle bias, AtenTensorHandle scale_result,
                                         int32_t* out_dtype, int8_t use_fast_accum,
                                         AtenTensorHandle* out_tensor);
-// ATen no longer has a second result, so `*out_unused` is NULL.
+// ATen no longer has a second result, so `*out_unused` is an empty tensor.
 AOTITorchError aoti_torch__scaled_mm(AtenTensorHandle self, AtenTensorHandle mat2,
                                      AtenTensorHandle bias, int32_t* out_dtype,
                                      AtenTensorHandle scale_a, AtenTensorHandle scale_b,

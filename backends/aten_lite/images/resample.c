@@ -1,10 +1,11 @@
 #include <math.h>
 
+#include "backends/aten_lite/constants.h"
 #include "backends/aten_lite/floats.h"
 #include "backends/aten_lite/images/images.h"
 
 static double sinc(double x) {
-  const double angle = x * 3.14159265358979323846;
+  const double angle = x * WICK_PI;
   return x == 0.0 ? 1.0 : sin(angle) / angle;
 }
 

@@ -21,6 +21,7 @@ from torch._export.utils import _compiling_state_context
 from torch._inductor import codecache, compile_fx, cpp_builder, ir, lowering, scheduler
 from torch._inductor.codegen import common, cpp, cpp_utils
 from torch._inductor.codegen.cpp_wrapper_cpu import CppWrapperCpu
+from torch._inductor.kernel import mm
 from torch._inductor.virtualized import V
 from torchgen.aoti import fallback_ops
 
@@ -85,6 +86,8 @@ def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
             (cpp_builder, "is_msvc_cl", lambda: False),
             # Two passes vectorise, and Welford's one does not.
             (lowering, "use_two_step_variance", lambda *args, **kwargs: True),
+            # Weights are stored row-major, and Wick's scaled product takes any strides.
+            (mm, "check_supported_striding", lambda *args, **kwargs: None),
             (cpp.LoopLevel, "lines", _loop_lines),
             (cpp.CppKernel, "device_assert_async", _assert_tensor),
             (ir.AssertScalar, "codegen", _assert_scalar),

@@ -129,7 +129,7 @@ wick_status_t wick_aten_flash_attention_for_cpu(const wick_tensor_t* query,
 }
 
 // PyTorch has the next two for GPUs alone. Here they have the CPU operator's meaning, so a causal
-// mask starts at the top left. The results that only a backward pass reads are zeros, or undefined.
+// mask starts at the top left. The results that only a backward pass reads are zeros, or empty.
 
 static wick_status_t zeros(wick_dtype_t dtype, const int64_t* sizes, int rank,
                            wick_tensor_t** out_tensor) {
@@ -150,8 +150,8 @@ wick_status_t wick_aten_flash_attention(
   WICK_TRY(wick_tensor_empty(wick_lite_compute_dtype(query->dtype), query->sizes, NULL, 3,
                              out_logsumexp));
   WICK_TRY(flash(&request, *out_logsumexp, out_output));
-  WICK_TRY(wick_tensor_alias(NULL, out_cum_seq_q));
-  WICK_TRY(wick_tensor_alias(NULL, out_cum_seq_k));
+  WICK_TRY(zeros(WICK_INT32, (const int64_t[]){0}, 1, out_cum_seq_q));
+  WICK_TRY(zeros(WICK_INT32, (const int64_t[]){0}, 1, out_cum_seq_k));
   if (out_max_q) *out_max_q = query->sizes[2];
   if (out_max_k) *out_max_k = key->sizes[2];
   WICK_TRY(zeros(WICK_UINT64, (const int64_t[]){2}, 1, out_rng_state));

@@ -18,6 +18,7 @@ wick_status_t wick_aten_int_mm_out(wick_tensor_t* out, const wick_tensor_t* self
   WICK_REQUIRE(out->sizes[0] == self->sizes[0] && out->sizes[1] == mat2->sizes[1],
                "%s: an output of %s; the product is [%" PRId64 ", %" PRId64 "]", op,
                wick_shape_text(out).text, self->sizes[0], mat2->sizes[1]);
+  WICK_TRY(wick_check_writable(op, "the output", out));
   if (wick_tensor_numel(out) == 0) return WICK_OK;
 
   const wick_tensor_t columns = wick_view_move(mat2, 1, 0);

@@ -63,6 +63,7 @@ wick_status_t wick_aten_scaled_mm_out(wick_tensor_t* out, const wick_tensor_t* s
   const int64_t n = mat2->sizes[1];
   WICK_TRY(check_scales(scale_a, scale_b, scale_result, m, n));
   WICK_TRY(wick_check_operand(op, "the output", out, out->dtype, 2));
+  WICK_TRY(wick_check_writable(op, "the output", out));
   WICK_REQUIRE(!out_dtype || *out_dtype == out->dtype,
                "%s: an output of %s; it must have out_dtype", op, wick_dtype_name(out->dtype));
   WICK_REQUIRE(has_sizes(out, m, n),
