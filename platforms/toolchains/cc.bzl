@@ -41,6 +41,10 @@ def _cc_config_impl(ctx):
     ]
     link = feature(name = "link_flags", enabled = True, flag_sets = [_flags(_LINK, ctx.attr.linkopts)])
     sanitize = feature(name = "sanitize", flag_sets = [_flags(_COMPILE + _LINK, _SANITIZE)])
+    sanitize_threads = feature(
+        name = "sanitize_threads",
+        flag_sets = [_flags(_COMPILE + _LINK, ["-fsanitize=thread", "-gline-tables-only"])],
+    )
     optional = [
         feature(name = name, enabled = True, flag_sets = [_flags(_LINK, flags)])
         for name, flags in ctx.attr.link_features.items()
@@ -54,7 +58,7 @@ def _cc_config_impl(ctx):
         ctx = ctx,
         compiler = ctx.attr.compiler,
         cxx_builtin_include_directories = ctx.attr.builtin_include_dirs,
-        features = [defaults, link, env] + modes + [sanitize] + optional,
+        features = [defaults, link, env] + modes + [sanitize_threads, sanitize] + optional,
         target_cpu = ctx.attr.cpu,
         target_libc = "unknown",
         target_system_name = "unknown",
