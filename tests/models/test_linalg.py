@@ -23,7 +23,7 @@ def unique_results(square, definite, tall):
         "det": linalg.det(square),
         "slogdet": tuple(linalg.slogdet(square)),
         "lu": tuple(linalg.lu(tall)),
-        "lu_solve": linalg.lu_solve(*linalg.lu_factor(square), tall.mT, left=False),
+        "lu_solve": linalg.lu_solve(*linalg.lu_factor(square), tall.mH, left=False),
         "ldl_solve": linalg.ldl_solve(*linalg.ldl_factor(square), tall),
         "qr": tuple(linalg.qr(tall)),
         "householder_product": linalg.householder_product(*torch.geqrf(tall)),
@@ -52,7 +52,10 @@ def decompositions(a):
 class Linalg(torch.nn.Module):
     def forward(self, square, definite, tall, real, complex_):
         return {
-            "unique": unique_results(square, definite, tall),
+            "unique": [
+                unique_results(square, definite, tall),
+                unique_results(square.real, definite.real, tall.real),
+            ],
             "real": decompositions(real),
             "complex": decompositions(complex_),
         }
@@ -84,11 +87,11 @@ def hard_matrices(dtype):
 
 def inputs(**changed):
     generator = torch.Generator().manual_seed(1)
-    noise = torch.randn(2, N, N, generator=generator)
+    noise = torch.randn(2, N, N, dtype=torch.complex64, generator=generator)
     given = {
         "square": noise / 2 + torch.eye(N).flip(0) * 2,
-        "definite": noise @ noise.mT / N + torch.eye(N),
-        "tall": torch.randn(N, 3, generator=generator),
+        "definite": noise @ noise.mH / N + torch.eye(N),
+        "tall": torch.randn(N, 3, dtype=torch.complex64, generator=generator),
         "real": torch.stack([*hard_matrices(torch.float64).values()]),
         "complex_": torch.stack([*hard_matrices(torch.complex128).values()]),
     }
@@ -122,7 +125,7 @@ def assert_unitary(q):
 
 
 def test_unique_results_equal_eager(model):
-    assert_close(model(*inputs())["unique"], unique_results(*inputs()[:3]))
+    assert_close(model(*inputs())["unique"], Linalg()(*inputs())["unique"])
 
 
 @pytest.mark.parametrize(("name", "rows"), [("svd", N), ("wide_svd", 3)])
@@ -141,7 +144,9 @@ def test_eigh_has_eagers_values_and_rebuilds_the_matrix(decomposed):
     def determined(values, vectors):
         return values / scale, vectors * (values / scale)[:, None] @ vectors.mH
 
-    for actual, expected in zip(determined(*results["eigh"]), determined(*linalg.eigh(a)), strict=True):
+    for actual, expected in zip(
+        determined(*results["eigh"]), determined(*linalg.eigh(a)), strict=True
+    ):
         assert_exact(actual, expected)
     assert_unitary(results["eigh"][1])
 
@@ -163,12 +168,12 @@ def test_eig_has_eagers_values_and_unit_eigenvectors(decomposed):
 @pytest.mark.parametrize(
     ("changed", "message"),
     [
-        ({"square": torch.ones(2, N, N)}, "pivot 2 of batch element 0 is zero.*singular"),
+        ({"square": torch.ones(2, N, N) + 0j}, "pivot 2 of batch element 0 is zero.*singular"),
         (
-            {"definite": torch.stack([torch.eye(N), -torch.eye(N)])},
+            {"definite": torch.stack([torch.eye(N), -torch.eye(N)]) + 0j},
             "linalg.cholesky: .*order 1 of batch element 1.*positive-definite",
         ),
-        ({"tall": torch.full((N, 3), torch.nan)}, "holds NaN"),
+        ({"tall": torch.full((N, 3), torch.nan) + 0j}, "holds NaN"),
     ],
     ids=["singular", "indefinite", "nan"],
 )
@@ -177,4 +182,4 @@ def test_what_eager_refuses_is_an_error_and_the_next_run_is_right(model, changed
         Linalg()(*inputs(**changed))
     with pytest.raises(wick.Error, match=message):
         model(*inputs(**changed))
-    assert_close(model(*inputs())["unique"], unique_results(*inputs()[:3]))
+    assert_close(model(*inputs())["unique"], Linalg()(*inputs())["unique"])

@@ -232,7 +232,7 @@ static void find_vectors(const similarity_t* s, bool is_real, wick_vector_t valu
     if (side == 0) {
       for (size_t i = 0; i < n; i++) wick_vector_set(v, i, creal(wick_vector_get(v, i)));
       standardize(v);
-    } else {
+    } else if (side > 0) {
       wick_vector_copy(wick_matrix_column(s->z, k + 1), v);
       wick_vector_conjugate(wick_matrix_column(s->z, k + 1));
     }
@@ -264,7 +264,8 @@ static wick_status_t decompose(wick_matrix_t a, bool is_real, double max_exponen
 }
 
 // Whether a @ v = value * v for each pair, to half of double's digits. `a` is normalised.
-static bool pairs_hold(wick_matrix_t a, wick_vector_t values, wick_matrix_t vectors, wick_matrix_t work) {
+static bool pairs_hold(wick_matrix_t a, wick_vector_t values, wick_matrix_t vectors,
+                       wick_matrix_t work) {
   const wick_matrix_t residual = wick_matrix_from(work, 0, 1);
   for (size_t k = 0; k < a.rows; k++) {
     const wick_matrix_t v = wick_matrix_part(vectors, 0, k, a.rows, 1);

@@ -39,7 +39,8 @@ static pivot_t choose_pivot(wick_matrix_t rest) {
     if (i != row) in_row = fmax(in_row, wick_taxicab(wick_matrix_get(rest, i, row)));
   }
   if (corner >= threshold * in_column * (in_column / in_row)) return (pivot_t){1, 0};
-  return (pivot_t){wick_taxicab(wick_matrix_get(rest, row, row)) >= threshold * in_row ? 1 : 2, row};
+  return (pivot_t){wick_taxicab(wick_matrix_get(rest, row, row)) >= threshold * in_row ? 1 : 2,
+                   row};
 }
 
 static void eliminate(wick_matrix_t rest, size_t size, bool hermitian) {

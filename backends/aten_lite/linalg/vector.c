@@ -74,7 +74,8 @@ void wick_vector_rotate(wick_vector_t x, wick_vector_t y, double cosine, double 
 }
 
 double wick_vector_norm(wick_vector_t x) {
-  const double peak = wick_matrix_peak((wick_matrix_t){x.data, x.count, 1, x.step, 0, x.is_complex});
+  const double peak =
+      wick_matrix_peak((wick_matrix_t){x.data, x.count, 1, x.step, 0, x.is_complex});
   if (peak == 0 || !isfinite(peak)) return peak;
   double sum = 0;
   for (size_t i = 0; i < x.count; i++) {

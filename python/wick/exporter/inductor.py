@@ -144,6 +144,12 @@ class _Wrapper(CppWrapperCpu):
     ) -> None:
         self.kernel_declarations.splice(f"\n{kernel_body}\n")
 
+    def generate_c_shim_fallback_kernel(self, fallback_kernel: Any, args: list[str]) -> None:
+        # Inductor would pass a null result to an operator that returns nothing.
+        outputs = fallback_kernel.outputs if fallback_kernel.op_overload._schema.returns else []
+        with patch.object(fallback_kernel, "outputs", outputs):
+            super().generate_c_shim_fallback_kernel(fallback_kernel, args)
+
     def codegen_device(self, device: torch.device) -> str:
         return f"aoti_torch_device_type_{device.type}(), 0"
 
@@ -321,7 +327,9 @@ def _outside_strings(pattern: str, replacement: str, code: str) -> str:
 def _tidy(code: str) -> str:
     code = re.sub(r"^\s*//.*\n", "", code, flags=re.MULTILINE)
     # Inductor drops the status of a few calls that write in place.
-    code = re.sub(r"^( *)(aoti_torch_\w+\(.*\));$", r"\1check_status(\2);", code, flags=re.MULTILINE)
+    code = re.sub(
+        r"^( *)(aoti_torch_\w+\(.*\));$", r"\1check_status(\2);", code, flags=re.MULTILINE
+    )
     # Inductor counts on `long` having 64 bits, but on wasm32 it has 32.
     code = _outside_strings(r"\b(\d+)L\b", r"INT64_C(\1)", code)
     return _outside_strings(r"<long>", "<int64_t>", code)

@@ -112,8 +112,8 @@ wick_matrix_t wick_batch_matrix(const wick_batch_t* batch, const wick_tensor_t* 
                                 size_t index) {
   if (!tensor) return (wick_matrix_t){0};
   const bool is_complex = tensor->dtype == WICK_COMPLEX128;
-  const int64_t *sizes = tensor->sizes + tensor->rank - 2;
-  const int64_t *strides = tensor->strides + tensor->rank - 2;
+  const int64_t* sizes = tensor->sizes + tensor->rank - 2;
+  const int64_t* strides = tensor->strides + tensor->rank - 2;
   return (wick_matrix_t){.data = wick_batch_item(batch, tensor, 2, index),
                          .rows = (size_t)sizes[0],
                          .columns = (size_t)sizes[1],

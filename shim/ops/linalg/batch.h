@@ -11,10 +11,10 @@
 
 typedef struct {
   const char* op;
-  wick_dtype_t dtype;    // The operands'.
-  wick_dtype_t working;  // Their working copies'.
+  wick_dtype_t dtype;              // The operands'.
+  wick_dtype_t working;            // Their working copies'.
   int64_t rows, columns, shorter;  // Of the first operand.
-  wick_tensor_t shape;   // The sizes before the last two, which all operands broadcast to.
+  wick_tensor_t shape;  // The sizes before the last two, which all operands broadcast to.
 } wick_batch_t;
 
 // Each checks the first operand, and starts a batch from it. Only the first takes every dtype.

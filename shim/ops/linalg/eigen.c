@@ -12,8 +12,8 @@ static wick_status_t decompose_hermitian(const wick_batch_t* batch, const wick_t
     const wick_matrix_t matrix = wick_batch_matrix(batch, work, i);
     wick_matrix_mirror_lower(upper ? wick_matrix_transposed(matrix) : matrix, true);
     // LAPACK solves the smallest sizes outright, so there a NaN passes through.
-    WICK_REQUIRE(matrix.rows <= 2 || !isnan(wick_matrix_peak(matrix)),
-                 "%s: the matrix holds NaN; it must be finite", batch->op);
+    WICK_REQUIRE(matrix.rows <= 2 || isfinite(wick_matrix_peak(matrix)),
+                 "%s: the matrix holds NaN or an infinity; it must be finite", batch->op);
     WICK_TRY(wick_lite_eigh(matrix, wick_batch_item(batch, *out_values, 1, i),
                             wick_batch_matrix(batch, out_vectors ? *out_vectors : NULL, i)));
   }

@@ -158,9 +158,9 @@ static wick_complex_t diagonal_product(wick_matrix_t lu, const int32_t* pivots,
 }
 
 // `out_logarithm` may be NULL.
-static wick_status_t determinant(const char* op, const wick_tensor_t* a, wick_tensor_t** out_product,
-                                 wick_tensor_t** out_logarithm, wick_tensor_t** out_lu,
-                                 wick_tensor_t** out_pivots) {
+static wick_status_t determinant(const char* op, const wick_tensor_t* a,
+                                 wick_tensor_t** out_product, wick_tensor_t** out_logarithm,
+                                 wick_tensor_t** out_lu, wick_tensor_t** out_pivots) {
   wick_batch_t batch;
   WICK_SCOPED wick_tensor_t* info = NULL;
   WICK_TRY(wick_batch_of_squares(op, a, &batch));

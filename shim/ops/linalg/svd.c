@@ -143,7 +143,8 @@ wick_status_t wick_aten_linalg_polar(const wick_tensor_t* A, wick_tensor_t** out
   WICK_TRY(wick_batch_matrices(&batch, batch.columns, batch.columns, out_H));
   for (size_t i = 0; i < wick_batch_count(&batch, *out_U); i++) {
     const wick_matrix_t right = wick_batch_matrix(&batch, svd.right, i);
-    const wick_matrix_t vh = wick_matrix_transposed(right), h = wick_batch_matrix(&batch, *out_H, i);
+    const wick_matrix_t vh = wick_matrix_transposed(right),
+                        h = wick_batch_matrix(&batch, *out_H, i);
     wick_matrix_multiply(wick_batch_matrix(&batch, *out_U, i),
                          wick_batch_matrix(&batch, svd.left, i), NULL, vh, false);
     wick_matrix_multiply(h, right, wick_batch_item(&batch, svd.values, 1, i), vh, true);

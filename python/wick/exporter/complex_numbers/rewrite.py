@@ -15,7 +15,10 @@ import torch
 from torch import fx
 from torch._decomp import core_aten_decompositions, get_decompositions
 from torch._ops import OpOverload
-from torch._subclasses.functional_tensor import FunctionalTensorMode, dispatch_functionalize
+from torch._subclasses.functional_tensor import (
+    FunctionalTensorMode,
+    dispatch_functionalize,
+)
 from torch.utils import _pytree as pytree
 
 from wick.errors import Error, summary
@@ -35,6 +38,15 @@ def split_into_parts(graph: Graph) -> None:
             rewriter.visit(node, 0)
         for node in module.graph.find_nodes(op="call_function", target=aten.complex.default):
             _interleave(graph, node)
+
+
+class _Functionalize(FunctionalTensorMode):
+    """Leaves torch.linalg's error checks as plain calls. PyTorch would want a token for each."""
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is aten._linalg_check_errors.default:
+            return func(args[0].from_functional(), *args[1:], **kwargs)
+        return super().__torch_dispatch__(func, types, args, kwargs)
 
 
 class _Rewriter:
@@ -87,7 +99,7 @@ class _Rewriter:
             args, kwargs = fx.node.map_arg((node.args, node.kwargs), operands.__getitem__)
             return list(pytree.tree_leaves(decomposition(*args, **kwargs)))
 
-        return self._replace(node, dispatch_functionalize(compute, FunctionalTensorMode()), sources)
+        return self._replace(node, dispatch_functionalize(compute, _Functionalize()), sources)
 
     def _replace(
         self, node: fx.Node, compute: Callable[..., list[Any]], inputs: list[fx.Node]
