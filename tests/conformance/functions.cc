@@ -68,6 +68,7 @@ const std::map<std::string_view, Function>& AllFunctions() {
       FUNCTION(aoti_torch__scaled_mm),
       FUNCTION(aoti_torch__scaled_mm_v2),
       FUNCTION(aoti_torch__scaled_dot_product_flash_attention),
+      FUNCTION(aoti_torch_index_put_out),
       FUNCTION(aoti_torch_cpu_wick_linear),
       FUNCTION(wick_pack_linear),
       FUNCTION(aoti_torch_cpu_wick_convolution),

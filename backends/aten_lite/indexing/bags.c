@@ -27,8 +27,8 @@ static void store_row(const wick_tensor_t* out, int64_t bag, const double* total
 }
 
 // As in PyTorch, a NaN wins only if it comes first.
-static void keep_greater(double* totals, int64_t* winners, const double* row, size_t width, int64_t id,
-                         bool first) {
+static void keep_greater(double* totals, int64_t* winners, const double* row, size_t width,
+                         int64_t id, bool first) {
   for (size_t j = 0; j < width; j++) {
     if (first || row[j] > totals[j]) {
       totals[j] = row[j];

@@ -3,7 +3,8 @@
 #include "backends/aten_lite/sorting/keys.h"
 
 static wick_element_t add(wick_element_t a, wick_element_t b) {
-  return (wick_element_t){a.form, a.integer + b.integer, a.real + b.real, a.imaginary + b.imaginary};
+  return (wick_element_t){a.form, a.integer + b.integer, a.real + b.real,
+                          a.imaginary + b.imaginary};
 }
 
 static wick_element_t multiply(wick_element_t a, wick_element_t b, bool is_complex) {
@@ -15,12 +16,14 @@ static wick_element_t multiply(wick_element_t a, wick_element_t b, bool is_compl
   return product;
 }
 
-static bool replaces(wick_reduction_t reduction, wick_dtype_t dtype, uint64_t old, uint64_t new) {
-  if (reduction == WICK_REDUCE_MAX) return new > old;
-  return wick_key_is_nan(dtype, new) || (new < old && !wick_key_is_nan(dtype, old));
+static bool replaces(wick_reduction_t reduction, wick_dtype_t dtype, uint64_t held,
+                     uint64_t given) {
+  if (reduction == WICK_REDUCE_MAX) return given > held;
+  return wick_key_is_nan(dtype, given) || (given < held && !wick_key_is_nan(dtype, held));
 }
 
-void wick_lite_fold(wick_reduction_t reduction, wick_dtype_t dtype, void* total, const void* value) {
+void wick_lite_fold(wick_reduction_t reduction, wick_dtype_t dtype, void* total,
+                    const void* value) {
   if (reduction == WICK_REDUCE_MAX || reduction == WICK_REDUCE_MIN) {
     if (replaces(reduction, dtype, wick_key(dtype, total, 0), wick_key(dtype, value, 0))) {
       memcpy(total, value, wick_dtype_bytes(dtype));

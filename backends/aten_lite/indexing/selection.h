@@ -36,10 +36,11 @@ void wick_lite_scatter_fold(const wick_selection_t* selection, const wick_tensor
 int64_t wick_lite_find_nonzero(const wick_tensor_t* in, int64_t* positions, int64_t room);
 
 // Turns a row-major position among `rank` sizes into an index for each.
-static inline void wick_unravel(int64_t position, const int64_t* sizes, int rank, int64_t* indices) {
-  for (int d = rank - 1; d >= 0; d--) {
-    indices[d] = position % sizes[d];
-    position /= sizes[d];
+static inline void wick_unravel(int64_t position, const int64_t* sizes, int rank,
+                                int64_t* indices) {
+  for (int d = rank; d > 0; d--) {
+    indices[d - 1] = position % sizes[d - 1];
+    position /= sizes[d - 1];
   }
 }
 

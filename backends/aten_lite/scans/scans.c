@@ -64,7 +64,8 @@ DEFINE_SCAN(log_sum_float64, double, double, -INFINITY, log_add_exp)
 DEFINE_SCAN(log_sum_complex, wick_complex_t, wick_complex_t, -INFINITY, complex_log_add_exp)
 
 #define RUN_FOR(code, scan) \
-  if (in->dtype == (code)) scan(wick_tensor_data(out), wick_tensor_data(in), wick_lanes(in, dimension))
+  if (in->dtype == (code))  \
+  scan(wick_tensor_data(out), wick_tensor_data(in), wick_lanes(in, dimension))
 
 void wick_lite_cumsum(const wick_tensor_t* out, const wick_tensor_t* in, int dimension) {
   RUN_FOR(WICK_FLOAT32, sum_float32);

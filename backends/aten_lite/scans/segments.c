@@ -21,7 +21,7 @@ void wick_lite_reduce_segments(const wick_tensor_t* out, const wick_tensor_t* in
   const wick_dtype_t dtype = out->dtype;
   const size_t bytes = wick_dtype_bytes(dtype);
   const wick_lanes_t lanes = wick_lanes(out, dimension);
-  const size_t in_length = (size_t)in->sizes[dimension];
+  const size_t in_length = wick_lanes(in, dimension).length;
   const char* in_data = wick_tensor_data(in);
   char* total = wick_tensor_data(out);
   for (size_t segment = 0; segment < lanes.outer * lanes.length; segment++) {

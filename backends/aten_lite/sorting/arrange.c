@@ -17,12 +17,14 @@ static void insertion_sort(wick_entry_t* entries, size_t count) {
   for (size_t i = 1; i < count; i++) {
     const wick_entry_t moving = entries[i];
     size_t hole = i;
-    for (; hole > 0 && moving.key < entries[hole - 1].key; hole--) entries[hole] = entries[hole - 1];
+    for (; hole > 0 && moving.key < entries[hole - 1].key; hole--)
+      entries[hole] = entries[hole - 1];
     entries[hole] = moving;
   }
 }
 
-// Puts `entry` in the place of heap[root]. The hole sinks to a leaf, and the entry rises from there.
+// Puts `entry` in the place of heap[root]. The hole sinks to a leaf, and the entry rises from
+// there.
 static void replace_in_heap(wick_entry_t* heap, size_t count, size_t root, wick_entry_t entry) {
   size_t hole = root;
   for (size_t child = 2 * hole + 1; child < count; child = 2 * hole + 1) {

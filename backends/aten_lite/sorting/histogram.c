@@ -35,9 +35,10 @@ static size_t find_bin(const wick_histogram_t* histogram, const double* edges, s
     const double scaled = wick_round_to(dtype, distance * wick_round_to(dtype, (double)bins));
     const double width = wick_round_to(dtype, edges[bins] - edges[0]);
     // PyTorch loses the point where its dtype overflows.
-    const double bin = isinf(scaled) || isinf(width)
-        ? (value / 2 - edges[0] / 2) / (edges[bins] / 2 - edges[0] / 2) * (double)bins
-        : wick_round_to(dtype, scaled / width);
+    const double bin =
+        isinf(scaled) || isinf(width)
+            ? (value / 2 - edges[0] / 2) / (edges[bins] / 2 - edges[0] / 2) * (double)bins
+            : wick_round_to(dtype, scaled / width);
     return bin < (double)bins ? (size_t)bin : bins - 1;
   }
   size_t low = 0;

@@ -18,7 +18,9 @@ void wick_pick_stably_sorted(const wick_keyed_lane_t* lane) {
   wick_sort_entries_stably(lane->entries, lane->count);
 }
 
-static bool suits_heap(const wick_keyed_lane_t* lane) { return lane->k <= lane->count / HEAP_RATIO; }
+static bool suits_heap(const wick_keyed_lane_t* lane) {
+  return lane->k <= lane->count / HEAP_RATIO;
+}
 
 void wick_pick_first_k(const wick_keyed_lane_t* lane) {
   if (suits_heap(lane)) {
@@ -53,7 +55,10 @@ void wick_pick_median(const wick_keyed_lane_t* lane) {
 
 void wick_pick_median_of_numbers(const wick_keyed_lane_t* lane) {
   const size_t numbers = sort_numbers(lane);
-  lane->entries[0] = lane->entries[((numbers ? numbers : lane->count) - 1) / 2];
+  const size_t middle = ((numbers ? numbers : lane->count) - 1) / 2;
+  // Among nothing but NaNs, PyTorch's choice is that of an unstable selection.
+  if (numbers == 0) wick_split_entries(lane->entries, lane->count, middle);
+  lane->entries[0] = lane->entries[middle];
 }
 
 void wick_pick_mode(const wick_keyed_lane_t* lane) {
@@ -96,7 +101,7 @@ wick_status_t wick_lite_pick(const wick_tensor_t* values, const wick_tensor_t* i
                              const wick_tensor_t* in, int dimension, wick_pick_t pick) {
   const wick_lanes_t from = wick_lanes(in, dimension);
   const wick_lanes_t to = wick_lanes(values, dimension);
-  if (wick_lane_count(to) == 0) return WICK_OK;
+  if (from.inner == 0 || to.inner == 0) return WICK_OK;
   WICK_SCOPED_BLOCK wick_entry_t* entries = wick_block_allocate(from.length, sizeof *entries);
   if (!entries) return WICK_OUT_OF_MEMORY;
 

@@ -14,7 +14,7 @@ from torch.export import ExportedProgram
 from wick import output_folder, workspace
 from wick.errors import Error, summary
 from wick.exporter import randomness, storage, coverage, folding, headers, inductor, lowering, signature, source, weights
-from wick.exporter import complex_numbers, guards
+from wick.exporter import complex_numbers, guards, histograms
 from wick.exporter.graph import Constant, from_program, written_buffers
 from wick.manifest import WEIGHTS_FILE, Manifest
 
@@ -55,7 +55,7 @@ def write(programs: Mapping[str, ExportedProgram], name: str, folder: Path) -> N
 
 def _functional(program: ExportedProgram) -> ExportedProgram:
     try:
-        return program.run_decompositions({})
+        return program.run_decompositions(histograms.decompositions())
     except Exception as error:
         raise Error(f"PyTorch cannot trace the exported model: {summary(error)}") from error
 

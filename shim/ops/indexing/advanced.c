@@ -23,6 +23,7 @@ wick_status_t wick_indices_make(const char* op, int64_t count, wick_indices_t* i
 typedef struct {
   wick_tensor_t common;  // Only its rank and sizes: those that the indices broadcast to.
   bool indexed[WICK_MAX_RANK];
+  bool into_empty[WICK_MAX_RANK];  // For each index.
   int place;  // How many whole dimensions come before the common ones in the selection.
 } plan_t;
 
@@ -51,6 +52,8 @@ static wick_status_t make_plan(const char* op, const wick_tensor_t* tensor,
     if (!index) continue;
     // The common dimensions take the place of a single group, and otherwise come first.
     if (i == 0 || !indices->at[i - 1]) plan->place = groups++ ? 0 : dimension;
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it takes a mask's rank to be negative.
+    plan->into_empty[i] = !is_mask(index) && tensor->sizes[dimension] == 0;
     WICK_TRY(plan_index(op, tensor, dimension, index, plan));
   }
   WICK_REQUIRE(groups > 0, "%s: no index; there must be one at least", op);
@@ -66,8 +69,9 @@ static void append_dimension(wick_selection_t* selection, int64_t size, int64_t 
   selection->steps.strides[d] = steps_stride;
 }
 
-static wick_status_t lay_out(const char* op, const wick_tensor_t* tensor, const wick_tensor_t* steps,
-                             const plan_t* plan, wick_selection_t* selection) {
+static wick_status_t lay_out(const char* op, const wick_tensor_t* tensor,
+                             const wick_tensor_t* steps, const plan_t* plan,
+                             wick_selection_t* selection) {
   int rank = steps->rank;
   for (int d = 0; d < tensor->rank; d++) rank += !plan->indexed[d];
   if (rank > WICK_MAX_RANK) {
@@ -121,8 +125,9 @@ static wick_status_t add_index(const char* op, const wick_tensor_t* steps,
   return wick_add_steps(op, steps, &expanded, along);
 }
 
-wick_status_t wick_select(const char* op, const wick_tensor_t* tensor, const wick_indices_t* indices,
-                          wick_selection_t* out_selection, wick_tensor_t** out_steps) {
+wick_status_t wick_select(const char* op, const wick_tensor_t* tensor,
+                          const wick_indices_t* indices, wick_selection_t* out_selection,
+                          wick_tensor_t** out_steps) {
   plan_t plan = {0};
   WICK_TRY(make_plan(op, tensor, indices, &plan));
   WICK_TRY(wick_make_zeros(WICK_INT64, plan.common.sizes, plan.common.rank, out_steps));
@@ -131,18 +136,19 @@ wick_status_t wick_select(const char* op, const wick_tensor_t* tensor, const wic
   for (int i = 0, dimension = 0; i < indices->count; dimension += span(indices->at[i++])) {
     const wick_tensor_t* index = indices->at[i];
     // Where nothing is selected, PyTorch objects only to an index into an empty dimension.
-    if (!index || (empty && (is_mask(index) || tensor->sizes[dimension] > 0))) continue;
+    if (!index || (empty && !plan.into_empty[i])) continue;
     WICK_TRY(add_index(op, *out_steps, tensor, dimension, index));
   }
   return WICK_OK;
 }
 
-wick_status_t wick_op_index(const char* op, const wick_tensor_t* self, const wick_indices_t* indices,
-                            wick_tensor_t** out_tensor) {
+wick_status_t wick_op_index(const char* op, const wick_tensor_t* self,
+                            const wick_indices_t* indices, wick_tensor_t** out_tensor) {
   WICK_SCOPED wick_tensor_t* steps = NULL;
   wick_selection_t selection;
   WICK_TRY(wick_select(op, self, indices, &selection, &steps));
-  WICK_TRY(wick_tensor_empty(self->dtype, selection.base.sizes, NULL, selection.base.rank, out_tensor));
+  WICK_TRY(
+      wick_tensor_empty(self->dtype, selection.base.sizes, NULL, selection.base.rank, out_tensor));
   wick_lite_gather(*out_tensor, &selection);
   return WICK_OK;
 }

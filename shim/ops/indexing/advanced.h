@@ -16,12 +16,13 @@ wick_status_t wick_indices_make(const char* op, int64_t count, wick_indices_t* i
 
 // The selection borrows from `tensor` and from `*out_steps`, which the caller releases even after
 // a failure.
-wick_status_t wick_select(const char* op, const wick_tensor_t* tensor, const wick_indices_t* indices,
-                          wick_selection_t* out_selection, wick_tensor_t** out_steps);
+wick_status_t wick_select(const char* op, const wick_tensor_t* tensor,
+                          const wick_indices_t* indices, wick_selection_t* out_selection,
+                          wick_tensor_t** out_steps);
 
 // self[indices].
-wick_status_t wick_op_index(const char* op, const wick_tensor_t* self, const wick_indices_t* indices,
-                            wick_tensor_t** out_tensor);
+wick_status_t wick_op_index(const char* op, const wick_tensor_t* self,
+                            const wick_indices_t* indices, wick_tensor_t** out_tensor);
 
 // out = self; out[indices] = values, or += with `accumulate`. `out` may be `self`.
 wick_status_t wick_op_index_put(const wick_tensor_t* out, const wick_tensor_t* self,

@@ -33,9 +33,10 @@ static wick_status_t check_forms(const arguments_t* given) {
                wick_dtype_name(weight->dtype), wick_shape_text(weight).text);
   WICK_TRY(wick_check_index_dtype(op, "indices", given->indices));
   WICK_TRY(wick_check_index_dtype(op, "offsets", given->offsets));
-  WICK_REQUIRE((given->indices->rank == 1 || given->indices->rank == 2) && given->offsets->rank == 1,
-               "%s: indices of rank %d and offsets of rank %d; they must be 1 or 2, and 1", op,
-               given->indices->rank, given->offsets->rank);
+  WICK_REQUIRE(
+      (given->indices->rank == 1 || given->indices->rank == 2) && given->offsets->rank == 1,
+      "%s: indices of rank %d and offsets of rank %d; they must be 1 or 2, and 1", op,
+      given->indices->rank, given->offsets->rank);
   WICK_REQUIRE(given->mode >= WICK_BAG_SUM && given->mode <= WICK_BAG_MAX,
                "%s: mode %" PRId64 "; it must be 0 (sum), 1 (mean) or 2 (max)", op, given->mode);
   WICK_REQUIRE(!given->include_last_offset || given->offsets->sizes[0] > 0,
@@ -86,7 +87,8 @@ static wick_status_t make_offset2bag(const wick_bags_t* bags, int64_t bag_count,
   return wick_op_dense(owners, dtype, out_tensor);
 }
 
-static wick_status_t fill_results(const arguments_t* given, const wick_bags_t* bags, results_t out) {
+static wick_status_t fill_results(const arguments_t* given, const wick_bags_t* bags,
+                                  results_t out) {
   const int64_t offset_count = given->offsets->sizes[0];
   const int64_t shape[] = {offset_count - given->include_last_offset, given->weight->sizes[1]};
   WICK_SCOPED wick_tensor_t* sizes = NULL;
@@ -130,32 +132,37 @@ static wick_status_t embedding_bag(const arguments_t* given, results_t out) {
   return fill_results(given, &bags, out);
 }
 
-wick_status_t wick_aten_embedding_bag(const wick_tensor_t* weight, const wick_tensor_t* indices,
-    const wick_tensor_t* offsets, bool scale_grad_by_freq, int64_t mode, bool sparse,
-    const wick_tensor_t* per_sample_weights, bool include_last_offset, int64_t padding_idx,
-    wick_tensor_t** out_output, wick_tensor_t** out_offset2bag, wick_tensor_t** out_bag_size,
-    wick_tensor_t** out_max_indices) {
+wick_status_t wick_aten_embedding_bag(
+    const wick_tensor_t* weight, const wick_tensor_t* indices, const wick_tensor_t* offsets,
+    bool scale_grad_by_freq, int64_t mode, bool sparse, const wick_tensor_t* per_sample_weights,
+    bool include_last_offset, int64_t padding_idx, wick_tensor_t** out_output,
+    wick_tensor_t** out_offset2bag, wick_tensor_t** out_bag_size, wick_tensor_t** out_max_indices) {
   (void)scale_grad_by_freq, (void)sparse;
-  const arguments_t given = {weight, indices, offsets, per_sample_weights, mode, padding_idx, include_last_offset, false};
-  return embedding_bag(&given, (results_t){out_output, out_offset2bag, out_bag_size, out_max_indices});
+  const arguments_t given = {
+      weight, indices, offsets, per_sample_weights, mode, padding_idx, include_last_offset, false};
+  return embedding_bag(&given,
+                       (results_t){out_output, out_offset2bag, out_bag_size, out_max_indices});
 }
 
-wick_status_t wick_aten_embedding_bag_forward_only(const wick_tensor_t* weight, const wick_tensor_t* indices,
-    const wick_tensor_t* offsets, bool scale_grad_by_freq, int64_t mode, bool sparse,
-    const wick_tensor_t* per_sample_weights, bool include_last_offset, int64_t padding_idx,
-    wick_tensor_t** out_output, wick_tensor_t** out_offset2bag, wick_tensor_t** out_bag_size,
-    wick_tensor_t** out_max_indices) {
+wick_status_t wick_aten_embedding_bag_forward_only(
+    const wick_tensor_t* weight, const wick_tensor_t* indices, const wick_tensor_t* offsets,
+    bool scale_grad_by_freq, int64_t mode, bool sparse, const wick_tensor_t* per_sample_weights,
+    bool include_last_offset, int64_t padding_idx, wick_tensor_t** out_output,
+    wick_tensor_t** out_offset2bag, wick_tensor_t** out_bag_size, wick_tensor_t** out_max_indices) {
   (void)scale_grad_by_freq, (void)sparse;
-  const arguments_t given = {weight, indices, offsets, per_sample_weights, mode, padding_idx, include_last_offset, true};
-  return embedding_bag(&given, (results_t){out_output, out_offset2bag, out_bag_size, out_max_indices});
+  const arguments_t given = {
+      weight, indices, offsets, per_sample_weights, mode, padding_idx, include_last_offset, true};
+  return embedding_bag(&given,
+                       (results_t){out_output, out_offset2bag, out_bag_size, out_max_indices});
 }
 
 // The first shim's form, with 32-bit integers.
-wick_status_t wick_aten_embedding_bag_narrow(const wick_tensor_t* weight, const wick_tensor_t* indices,
-    const wick_tensor_t* offsets, bool scale_grad_by_freq, int32_t mode, bool sparse,
-    const wick_tensor_t* per_sample_weights, bool include_last_offset, int32_t padding_idx,
-    wick_tensor_t** out_output, wick_tensor_t** out_offset2bag, wick_tensor_t** out_bag_size,
-    wick_tensor_t** out_max_indices) {
-  return wick_aten_embedding_bag(weight, indices, offsets, scale_grad_by_freq, mode, sparse, per_sample_weights,
-      include_last_offset, padding_idx, out_output, out_offset2bag, out_bag_size, out_max_indices);
+wick_status_t wick_aten_embedding_bag_narrow(
+    const wick_tensor_t* weight, const wick_tensor_t* indices, const wick_tensor_t* offsets,
+    bool scale_grad_by_freq, int32_t mode, bool sparse, const wick_tensor_t* per_sample_weights,
+    bool include_last_offset, int32_t padding_idx, wick_tensor_t** out_output,
+    wick_tensor_t** out_offset2bag, wick_tensor_t** out_bag_size, wick_tensor_t** out_max_indices) {
+  return wick_aten_embedding_bag(weight, indices, offsets, scale_grad_by_freq, mode, sparse,
+                                 per_sample_weights, include_last_offset, padding_idx, out_output,
+                                 out_offset2bag, out_bag_size, out_max_indices);
 }

@@ -49,7 +49,8 @@ wick_status_t wick_aten_masked_select(const wick_tensor_t* self, const wick_tens
                                       wick_tensor_t** out_tensor) {
   masked_t views;
   WICK_TRY(broadcast_with_mask("masked_select", self, mask, &views));
-  return wick_op_index("masked_select", &views.self, &(wick_indices_t){{&views.mask}, 1}, out_tensor);
+  return wick_op_index("masked_select", &views.self, &(wick_indices_t){{&views.mask}, 1},
+                       out_tensor);
 }
 
 wick_status_t wick_aten_masked_scatter(const wick_tensor_t* self, const wick_tensor_t* mask,

@@ -6,7 +6,7 @@ wick_status_t wick_aten_nonzero_static(const wick_tensor_t* self, int64_t size, 
   WICK_REQUIRE(size >= 0, "nonzero_static: size %" PRId64 "; it must not be negative", size);
   const int rank = self->rank;
   WICK_TRY(wick_tensor_empty(WICK_INT64, (int64_t[]){size, rank}, NULL, 2, out_tensor));
-  if (rank == 0) return WICK_OK;
+  if (rank < 1) return WICK_OK;
   int64_t* rows = wick_tensor_data(*out_tensor);
   const int64_t found = wick_lite_find_nonzero(self, rows, size);
   // From the end, so that a row overwrites only positions that have been read.

@@ -5,7 +5,8 @@
 #include "shim/core/copy.h"
 #include "shim/ops/checks.h"
 
-wick_status_t wick_check_index_dtype(const char* op, const char* what, const wick_tensor_t* tensor) {
+wick_status_t wick_check_index_dtype(const char* op, const char* what,
+                                     const wick_tensor_t* tensor) {
   WICK_REQUIRE(tensor->dtype == WICK_INT32 || tensor->dtype == WICK_INT64,
                "%s: %s has dtype %s; it must be int32 or int64", op, what,
                wick_dtype_name(tensor->dtype));

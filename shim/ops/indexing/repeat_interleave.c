@@ -19,7 +19,8 @@ wick_status_t wick_aten_repeat_interleave_tensor(const wick_tensor_t* repeats,
                  counts[i]);
   }
   WICK_REQUIRE(!output_size || length == 0 || *output_size == total,
-               "%s: output_size %" PRId64 "; the repeats add up to %" PRId64, op, *output_size, total);
+               "%s: output_size %" PRId64 "; the repeats add up to %" PRId64, op, *output_size,
+               total);
 
   WICK_SCOPED wick_tensor_t* result = NULL;
   WICK_TRY(wick_tensor_empty(WICK_INT64, &total, NULL, 1, &result));

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "backends/aten_lite/aten_lite.h"
-#include "backends/aten_lite/element.h"
 #include "shim/core/copy.h"
 #include "shim/core/view.h"
 #include "shim/ops/aten.h"
@@ -20,11 +19,7 @@ static wick_status_t make_constant(wick_dtype_t dtype, double value, const wick_
                                    wick_tensor_t** out_tensor) {
   const int64_t strides[WICK_MAX_RANK] = {0};
   WICK_TRY(wick_tensor_empty(dtype, shape->sizes, strides, shape->rank, out_tensor));
-  if (wick_tensor_numel(shape) > 0) {
-    wick_element_store(dtype, wick_tensor_data(*out_tensor),
-                       (wick_element_t){.form = WICK_REAL, .real = value});
-  }
-  return WICK_OK;
+  return wick_tensor_numel(shape) > 0 ? wick_op_fill("scatter", *out_tensor, value) : WICK_OK;
 }
 
 // A scatter whose operands have been checked. `index` and `source` have the same sizes.
@@ -43,6 +38,7 @@ static wick_status_t check_scatter(const char* op, const wick_tensor_t* out,
   WICK_TRY(wick_check_dimension(op, dim, self->rank, &scatter->dimension));
   WICK_TRY(wick_check_operand(op, "src", src, self->dtype, -1));
   WICK_TRY(wick_check_out_like(op, out, self));
+  WICK_TRY(wick_check_writable(op, "the output", out));
   // Nothing is asked of an empty index.
   if (wick_tensor_numel(index) == 0) return WICK_OK;
   WICK_TRY(wick_check_index_dtype(op, "the index", index));
@@ -94,9 +90,8 @@ wick_status_t wick_aten_scatter_src_out(wick_tensor_t* out, const wick_tensor_t*
   return WICK_OK;
 }
 
-wick_status_t wick_aten_scatter_value_out(wick_tensor_t* out, const wick_tensor_t* self, int64_t dim,
-                                          const wick_tensor_t* index, double value) {
-  if (wick_tensor_numel(index) > 0) WICK_TRY(wick_check_fits("scatter", value, self->dtype));
+wick_status_t wick_aten_scatter_value_out(wick_tensor_t* out, const wick_tensor_t* self,
+                                          int64_t dim, const wick_tensor_t* index, double value) {
   WICK_SCOPED wick_tensor_t* source = NULL;
   WICK_TRY(make_constant(self->dtype, value, index, &source));
   return wick_aten_scatter_src_out(out, self, dim, index, source);
@@ -144,7 +139,8 @@ static wick_status_t reduce_into_copy(const scatter_t* scatter, const wick_tenso
   const wick_tensor_t* source = widened ? widened : &scatter->source;
   if (!include_self) WICK_TRY(forget(&selection, source, reduction));
   wick_lite_scatter_fold(&selection, source, reduction);
-  return reduction == WICK_REDUCE_MEAN ? finish_mean(*out_totals, selection, include_self) : WICK_OK;
+  return reduction == WICK_REDUCE_MEAN ? finish_mean(*out_totals, selection, include_self)
+                                       : WICK_OK;
 }
 
 wick_status_t wick_aten_scatter_reduce_two_out(wick_tensor_t* out, const wick_tensor_t* self,

@@ -33,7 +33,8 @@ wick_status_t wick_aten_amax(const wick_tensor_t* self, wick_ints_t dim, bool ke
     if (dim.count > 0 && !listed[d]) continue;
     WICK_SCOPED wick_tensor_t* so_far = wick_move(out_tensor);
     WICK_SCOPED wick_tensor_t* indices = NULL;
-    WICK_TRY(wick_op_pick_one("amax", so_far ? so_far : self, d, keepdim, pick, out_tensor, &indices));
+    WICK_TRY(
+        wick_op_pick_one("amax", so_far ? so_far : self, d, keepdim, pick, out_tensor, &indices));
   }
   return WICK_OK;
 }

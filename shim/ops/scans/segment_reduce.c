@@ -25,12 +25,14 @@ static wick_status_t offsets_from_lengths(const wick_tensor_t* lengths, int64_t 
   for (int64_t rows = wick_tensor_numel(&shape) / (count + 1); rows > 0; rows--, offset++) {
     for (int64_t i = 0; i < count; i++, length++, offset++) {
       WICK_REQUIRE(*length >= 0 && *length <= size - *offset,
-                   "%s: a length of %" PRId64 "; it must be from 0 to the %" PRId64 " that are left",
+                   "%s: a length of %" PRId64 "; it must be from 0 to the %" PRId64
+                   " that are left",
                    op, *length, size - *offset);
       offset[1] = *offset + *length;
     }
     WICK_REQUIRE(unsafe || *offset == size,
-                 "%s: lengths that add up to %" PRId64 "; the axis has %" PRId64, op, *offset, size);
+                 "%s: lengths that add up to %" PRId64 "; the axis has %" PRId64, op, *offset,
+                 size);
   }
   return WICK_OK;
 }
@@ -75,6 +77,7 @@ wick_status_t wick_aten_segment_reduce(const wick_tensor_t* data, const char* re
   wick_tensor_t shape = *data;
   shape.sizes[dimension] = starts->sizes[dimension] - 1;
   WICK_TRY(wick_tensor_empty(data->dtype, shape.sizes, NULL, shape.rank, out_tensor));
-  wick_lite_reduce_segments(*out_tensor, dense, dimension, wick_tensor_data(starts), reduction, initial);
+  wick_lite_reduce_segments(*out_tensor, dense, dimension, wick_tensor_data(starts), reduction,
+                            initial);
   return WICK_OK;
 }

@@ -18,7 +18,8 @@ wick_status_t wick_aten_bincount(const wick_tensor_t* self, const wick_tensor_t*
   WICK_REQUIRE(wick_dtype_kind(self->dtype) == WICK_KIND_INTEGER && self->rank == 1,
                "bincount: an input of %s %s; it must be a vector of integers",
                wick_dtype_name(self->dtype), wick_shape_text(self).text);
-  WICK_REQUIRE(minlength >= 0, "bincount: minlength %" PRId64 "; it must not be negative", minlength);
+  WICK_REQUIRE(minlength >= 0, "bincount: minlength %" PRId64 "; it must not be negative",
+               minlength);
   if (self->sizes[0] == 0) return wick_make_zeros(WICK_INT64, &minlength, 1, out_tensor);
   WICK_REQUIRE(!weights || wick_tensor_same_sizes(weights, self),
                "bincount: weights of %s; the input is %s", wick_shape_text(weights).text,

@@ -28,9 +28,10 @@ static void release_job(job_t* job) {
 // Takes `self` as points of `axes` coordinates each.
 static wick_status_t take_points(job_t* job, const wick_tensor_t* self, int axes,
                                  const wick_tensor_t* weight) {
-  WICK_REQUIRE(wick_dtype_kind(self->dtype) == WICK_KIND_FLOATING && wick_dtype_bytes(self->dtype) > 1,
-               "%s: dtype %s; it must be floating, of 16 bits or more", job->op,
-               wick_dtype_name(self->dtype));
+  WICK_REQUIRE(
+      wick_dtype_kind(self->dtype) == WICK_KIND_FLOATING && wick_dtype_bytes(self->dtype) > 1,
+      "%s: dtype %s; it must be floating, of 16 bits or more", job->op,
+      wick_dtype_name(self->dtype));
   const int64_t count = wick_tensor_numel(self) / axes;
   WICK_TRY(wick_op_dense(self, WICK_FLOAT64, &job->points));
   job->histogram = (wick_histogram_t){.dtype = self->dtype,
@@ -86,7 +87,8 @@ static wick_status_t make_even_edges(job_t* job, int axis, int64_t bins, range_t
   WICK_REQUIRE(bins > 0 && bins < INT64_MAX, "%s: %" PRId64 " bins; there must be one at least",
                job->op, bins);
   WICK_REQUIRE(isfinite(range.low) && isfinite(range.high) && range.low <= range.high,
-               "%s: the range of axis %d is not finite, or its ends are out of order", job->op, axis);
+               "%s: the range of axis %d is not finite, or its ends are out of order", job->op,
+               axis);
   WICK_TRY(wick_tensor_empty(WICK_FLOAT64, &(int64_t){bins + 1}, NULL, 1, &job->edges[axis]));
   wick_lite_even_edges(job->histogram.dtype, range.low, range.high, (size_t)bins,
                        wick_tensor_data(job->edges[axis]));
@@ -152,9 +154,10 @@ wick_status_t wick_aten_histc(const wick_tensor_t* self, int64_t bins, double mi
   return finish(&job, false, out_tensor);
 }
 
-wick_status_t wick_aten_histogram_bin_ct(const wick_tensor_t* self, int64_t bins, wick_reals_t range,
-                                         const wick_tensor_t* weight, bool density,
-                                         wick_tensor_t** out_hist, wick_tensor_t** out_bin_edges) {
+wick_status_t wick_aten_histogram_bin_ct(const wick_tensor_t* self, int64_t bins,
+                                         wick_reals_t range, const wick_tensor_t* weight,
+                                         bool density, wick_tensor_t** out_hist,
+                                         wick_tensor_t** out_bin_edges) {
   SCOPED_JOB job_t job = {.op = "histogram"};
   WICK_TRY(take_points(&job, self, 1, weight));
   WICK_TRY(make_all_edges(&job, &bins, range));

@@ -14,8 +14,8 @@
 static wick_status_t dense_sorter(const char* op, const wick_tensor_t* sorter,
                                   const wick_tensor_t* sequence, wick_tensor_t** out_sorter) {
   WICK_TRY(wick_check_operand(op, "the sorter", sorter, WICK_INT64, -1));
-  WICK_REQUIRE(wick_tensor_same_sizes(sorter, sequence), "%s: a sorter of %s; the sequence is %s", op,
-               wick_shape_text(sorter).text, wick_shape_text(sequence).text);
+  WICK_REQUIRE(wick_tensor_same_sizes(sorter, sequence), "%s: a sorter of %s; the sequence is %s",
+               op, wick_shape_text(sorter).text, wick_shape_text(sequence).text);
   WICK_TRY(wick_op_dense(sorter, WICK_INT64, out_sorter));
   const int64_t* order = wick_tensor_data(*out_sorter);
   const int64_t length = sequence->sizes[sequence->rank - 1];
@@ -97,7 +97,8 @@ wick_status_t wick_aten_searchsorted_tensor(const wick_tensor_t* sorted_sequence
 
 wick_status_t wick_aten_searchsorted_scalar(const wick_tensor_t* sorted_sequence, double self,
                                             bool out_int32, bool right, const char* side,
-                                            const wick_tensor_t* sorter, wick_tensor_t** out_tensor) {
+                                            const wick_tensor_t* sorter,
+                                            wick_tensor_t** out_tensor) {
   const search_t search = {"searchsorted", sorted_sequence, sorter, side, right, out_int32};
   return search_number(search, self, out_tensor);
 }
@@ -109,8 +110,8 @@ wick_status_t wick_aten_bucketize_tensor(const wick_tensor_t* self, const wick_t
   return search_tensor(search, self, out_tensor);
 }
 
-wick_status_t wick_aten_bucketize_scalar(double self, const wick_tensor_t* boundaries, bool out_int32,
-                                         bool right, wick_tensor_t** out_tensor) {
+wick_status_t wick_aten_bucketize_scalar(double self, const wick_tensor_t* boundaries,
+                                         bool out_int32, bool right, wick_tensor_t** out_tensor) {
   const search_t search = {"bucketize", boundaries, NULL, NULL, right, out_int32};
   return search_number(search, self, out_tensor);
 }

@@ -25,7 +25,8 @@ static wick_status_t unique_slices(const wick_tensor_t* self, int dimension, boo
   WICK_TRY(wick_tensor_empty(WICK_INT64, rows->sizes, NULL, 1, &firsts));
   WICK_TRY(wick_tensor_empty(WICK_INT64, rows->sizes, NULL, 1, out.inverse));
   int64_t* groups = wick_tensor_data(*out.inverse);
-  WICK_TRY(wick_lite_group_rows(rows, consecutive, groups, wick_tensor_data(firsts), firsts->sizes));
+  WICK_TRY(
+      wick_lite_group_rows(rows, consecutive, groups, wick_tensor_data(firsts), firsts->sizes));
 
   WICK_TRY(wick_make_zeros(WICK_INT64, firsts->sizes, 1, out.counts));
   int64_t* counts = wick_tensor_data(*out.counts);
@@ -49,8 +50,8 @@ static wick_status_t unique_along(const wick_tensor_t* self, int64_t dim, bool c
 }
 
 // A result that was not asked for comes back empty.
-static wick_status_t unique_elements(const wick_tensor_t* self, bool consecutive, bool return_inverse,
-                                     bool return_counts, results_t out) {
+static wick_status_t unique_elements(const wick_tensor_t* self, bool consecutive,
+                                     bool return_inverse, bool return_counts, results_t out) {
   WICK_SCOPED wick_tensor_t* dense = NULL;
   WICK_TRY(wick_tensor_contiguous(self, &dense));
   const wick_tensor_t flat = wick_view_reshape(dense, &(int64_t){wick_tensor_numel(self)}, 1);

@@ -143,4 +143,7 @@ def records_of(table: str) -> list[Any]:
     # Wick exports with oneDNN off, which decides the memory format of a convolution's result.
     with warnings.catch_warnings(), torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
         warnings.filterwarnings("ignore", "ComplexHalf support|Casting complex values")
+        warnings.filterwarnings(
+            "ignore", "indexing with dtype torch.uint8|index_reduce|torch.searchs"
+        )
         return [record_of(call) for call in module.cases()]
