@@ -4,6 +4,7 @@
 #define WICK_SHIM_PRELUDE_KERNEL_MATH_H_
 
 #include <cmath>
+#include <type_traits>
 
 #include "program.h"
 #include "vector_math.h"
@@ -20,6 +21,14 @@ namespace {
 WICK_VECTORISED(exp)
 WICK_VECTORISED(erf)
 WICK_VECTORISED(tanh)
+
+// Rounds towards zero. The processor would trap on both of the special cases.
+template <typename A, typename B>
+auto divide(A a, B b) {
+  using Common = std::common_type_t<A, B>;
+  if (b == 0) wick_run_refuse("ZeroDivisionError");
+  return static_cast<Common>(std::is_signed_v<Common> && b == static_cast<B>(-1) ? -a : a / b);
+}
 
 // `origin` says which of the model's inputs the index came from.
 [[noreturn, gnu::cold, gnu::noinline]] void refuse_index(const char* origin, int64_t index,

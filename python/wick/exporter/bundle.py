@@ -14,7 +14,7 @@ from torch.export import ExportedProgram
 from wick import output_folder, workspace
 from wick.errors import Error, summary
 from wick.exporter import randomness, storage, coverage, folding, headers, inductor, lowering, signature, source, weights
-from wick.exporter import complex_numbers, guards, histograms
+from wick.exporter import complex_numbers, guards, histograms, strides
 from wick.exporter.graph import Constant, from_program, written_buffers
 from wick.manifest import WEIGHTS_FILE, Manifest
 
@@ -65,6 +65,7 @@ def _compile(
 ) -> _Compiled:
     graph = from_program(functional, state)
     entry = signature.describe(name, functional, graph)
+    strides.resolve(graph, functional)
     storage.drop_foreign_resizes(graph)
     complex_numbers.split_into_parts(graph)
     folding.fold_constants(graph)

@@ -18,7 +18,15 @@ from unittest.mock import patch
 import torch
 from torch import fx
 from torch._export.utils import _compiling_state_context
-from torch._inductor import codecache, compile_fx, cpp_builder, ir, lowering, scheduler
+from torch._inductor import (
+    codecache,
+    compile_fx,
+    cpp_builder,
+    decomposition,
+    ir,
+    lowering,
+    scheduler,
+)
 from torch._inductor.codegen import common, cpp, cpp_utils
 from torch._inductor.codegen.cpp_wrapper_cpu import CppWrapperCpu
 from torch._inductor.kernel import mm
@@ -26,7 +34,7 @@ from torch._inductor.virtualized import V
 from torchgen.aoti import fallback_ops
 
 from wick.errors import Error, summary
-from wick.exporter import c_text, coverage, layers
+from wick.exporter import c_text, coverage, decompositions, layers
 
 _OPTIONS: dict[str, Any] = {
     "cpp.threads": 1,
@@ -41,6 +49,8 @@ _OPTIONS: dict[str, Any] = {
     "freezing": False,
     # The shim draws random numbers, in the program's order, so they are eager PyTorch's.
     "fallback_random": True,
+    # Otherwise x.half().float() would be x, and fused steps in a half type would not round.
+    "emulate_precision_casts": True,
     "max_autotune": False,
     "max_autotune_gemm": False,
     "size_asserts": False,
@@ -88,6 +98,8 @@ def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
             (lowering, "use_two_step_variance", lambda *args, **kwargs: True),
             # Weights are stored row-major, and Wick's scaled product takes any strides.
             (mm, "check_supported_striding", lambda *args, **kwargs: None),
+            (compile_fx, "select_decomp_table", _decomposition_table),
+            (cpp.CppOverrides, "truncdiv", staticmethod("wick::divide({}, {})".format)),
             (cpp.LoopLevel, "lines", _loop_lines),
             (cpp.CppKernel, "device_assert_async", _assert_tensor),
             (ir.AssertScalar, "codegen", _assert_scalar),
@@ -107,6 +119,10 @@ def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
             raise Error(f"PyTorch's compiler cannot take this model: {summary(cause)}") from error
     coverage.require_supported(result.calls, result.body)
     return result
+
+
+def _decomposition_table() -> dict[Any, Any]:
+    return decompositions.merged_with(decomposition.select_decomp_table())
 
 
 @contextlib.contextmanager
@@ -168,6 +184,8 @@ class _Wrapper(CppWrapperCpu):
     def val_to_arg_str_for_prim_type(self, val: Any, type_: Any) -> str:
         if isinstance(val, str):
             return c_text.string(val)
+        if isinstance(val, int) and isinstance(type_, torch.NumberType) and float(val) != val:
+            raise Error(f"the scalar {val} would be rounded to a double; make it a 0-d tensor")
         return super().val_to_arg_str_for_prim_type(val, type_)
 
 
@@ -330,6 +348,7 @@ def _tidy(code: str) -> str:
     code = re.sub(
         r"^( *)(aoti_torch_\w+\(.*\));$", r"\1check_status(\2);", code, flags=re.MULTILINE
     )
+    code = _outside_strings(rf"-{2**63}L?\b", "INT64_MIN", code)
     # Inductor counts on `long` having 64 bits, but on wasm32 it has 32.
     code = _outside_strings(r"\b(\d+)L\b", r"INT64_C(\1)", code)
     return _outside_strings(r"<long>", "<int64_t>", code)

@@ -1,0 +1,199 @@
+"""Operators written with other operators, where Inductor has no way or one that differs from eager.
+
+They take precedence over Inductor's own, so they also apply inside composite operators, branches
+and loops. One that returns NotImplemented leaves that call to Inductor.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+aten = torch.ops.aten
+
+Decomposition = Callable[..., Any]
+_Function = TypeVar("_Function", bound=Decomposition)
+
+_BY_NAME: dict[str, Decomposition] = {}
+
+
+def merged_with(inductors: dict[Any, Decomposition]) -> dict[Any, Decomposition]:
+    table = dict(inductors)
+    for name, own in _BY_NAME.items():
+        namespace, packet, overload = name.split(".")
+        # Some exist only once the module that defines them is imported.
+        if found := getattr(getattr(torch.ops, namespace), packet, None):
+            operator = getattr(found, overload)
+            table[operator] = _first_of(own, inductors.get(operator))
+    return table
+
+
+def _first_of(own: Decomposition, inductors: Decomposition | None) -> Decomposition:
+    def decompose(*args: Any, **kwargs: Any) -> Any:
+        result = own(*args, **kwargs)
+        return inductors(*args, **kwargs) if result is NotImplemented and inductors else result
+
+    return decompose
+
+
+def _decomposes(*names: str) -> Callable[[_Function], _Function]:
+    def register(function: _Function) -> _Function:
+        _BY_NAME.update(dict.fromkeys(names, function))
+        return function
+
+    return register
+
+
+# Errors that eager PyTorch raises, where Inductor would carry on.
+
+
+def _require(condition: Tensor, message: str) -> None:
+    aten._assert_async.msg(condition.all(), message)
+
+
+@_decomposes("aten.index_select.default")
+def _index_select(self: Tensor, dim: int, index: Tensor) -> Any:
+    """Inductor's goes through indexing, which counts negative indices from the end."""
+    if self.dim() == 0 or self.numel() == 0 or index.is_floating_point():
+        return NotImplemented
+    dim %= self.dim()
+    shape = [index.numel() if axis == dim else size for axis, size in enumerate(self.shape)]
+    along = index.reshape([index.numel() if axis == dim else 1 for axis in range(self.dim())])
+    return self.gather(dim, along.long().expand(shape))
+
+
+def _forbid_negative_indices(name: str) -> None:
+    @_decomposes(f"aten.{name}.default")
+    def check(self: Tensor, dim: int, index: Tensor, *args: Any, **kwargs: Any) -> Any:
+        _require(index >= 0, f"{name}: an index is negative; it must be 0 or more")
+        return NotImplemented
+
+
+_forbid_negative_indices("index_add")
+_forbid_negative_indices("index_copy")
+
+
+@_decomposes("aten.index_fill.int_Scalar", "aten.index_fill.int_Tensor")
+def _index_fill(self: Tensor, dim: int, index: Tensor, value: Any) -> Tensor:
+    """It does take negative indices, so it cannot go through index_copy as Inductor's does."""
+    filled = torch.atleast_1d(self)
+    indices = [*[None] * (dim % filled.dim()), index.flatten()]
+    result: Tensor = aten.index_put(filled, indices, _as_tensor(value, self.dtype))
+    return result.reshape(self.shape)
+
+
+@_decomposes("aten.binary_cross_entropy.default")
+def _binary_cross_entropy(self: Tensor, target: Tensor, *args: Any, **kwargs: Any) -> Any:
+    for name, tensor in [("input", self), ("target", target)]:
+        message = f"binary_cross_entropy: the {name} has an element that is not from 0 to 1"
+        _require((tensor >= 0) & (tensor <= 1), message)
+    return NotImplemented
+
+
+# Results that Inductor rounds in another way.
+
+
+@_decomposes(
+    "aten.linspace.default",
+    "aten.linspace.Scalar_Tensor",
+    "aten.linspace.Tensor_Scalar",
+    "aten.linspace.Tensor_Tensor",
+)
+def _linspace(start: Any, end: Any, steps: int, **options: Any) -> Any:
+    """Eager PyTorch works in the result's own dtype, or for integers in float64."""
+    dtype = options.get("dtype")
+    if dtype is None or dtype.is_complex or dtype in (torch.float32, torch.float64) or steps < 2:
+        return NotImplemented
+
+    def rounded(number: Any) -> Tensor:
+        if dtype.is_floating_point:
+            return _as_tensor(number, dtype).float()
+        return _as_tensor(number, torch.float64)
+
+    first, last = (rounded(_as_tensor(each, dtype)) for each in (start, end))
+    step = rounded(rounded(last - first) / rounded(steps - 1))
+    count = torch.arange(steps)
+    rising = first + rounded(step * rounded(count))
+    falling = last - rounded(step * rounded(steps - 1 - count))
+    return torch.where(count < steps // 2, rising, falling).to(dtype)
+
+
+@_decomposes("aten.scatter.value_reduce")
+def _scatter_value(self: Tensor, dim: int, index: Tensor, value: Any, *, reduce: str) -> Any:
+    """The shim would take the value as a double, and Inductor cannot spell an infinite one."""
+    source = _as_tensor(value, self.dtype).expand(index.shape)
+    return aten.scatter.reduce(self, dim, index, source, reduce=reduce)
+
+
+def _as_tensor(number: Any, dtype: torch.dtype) -> Tensor:
+    if not isinstance(number, Tensor):
+        wide = torch.float64 if isinstance(number, float | torch.SymFloat) else torch.int64
+        number = torch.full((), number, dtype=wide)
+    return number.to(dtype)  # type: ignore[no-any-return]
+
+
+# Operators with no shim function.
+
+
+@_decomposes("aten.embedding_renorm.default")
+def _embedding_renorm(self: Tensor, indices: Tensor, max_norm: float, norm_type: float) -> Tensor:
+    rows = self[indices.flatten()]
+    norms = torch.linalg.vector_norm(rows, norm_type, dim=1, keepdim=True).double()
+    scales = torch.where(norms > max_norm, max_norm / (norms + 1e-7), 1.0)
+    wide = torch.promote_types(self.dtype, torch.float32)
+    return self.index_put([indices.flatten()], (rows.to(wide) * scales.to(wide)).to(self.dtype))
+
+
+@_decomposes("aten.hash_tensor.default")
+def _hash_tensor(self: Tensor, dim: Any = (), *, keepdim: bool = False, mode: int = 0) -> Any:
+    """The exclusive or of the elements' bits, once they are widened to 64."""
+    if mode != 0 or self.is_complex():
+        return NotImplemented
+    bits = self.double().view(torch.int64) if self.is_floating_point() else self.long()
+    if self.dim() > 0:
+        dims = sorted(axis % self.dim() for axis in dim or range(self.dim()))
+        bits = torch.ops.prims.xor_sum(bits, dims)
+        for axis in dims * keepdim:
+            bits = bits.unsqueeze(axis)
+    return bits.to(torch.uint64)
+
+
+@_decomposes("torch_nn._linear_cross_entropy_batch_chunked.default")
+def _linear_cross_entropy(
+    input: Tensor,
+    linear_weight: Tensor,
+    target: Tensor,
+    linear_bias: Tensor | None,
+    weight: Tensor | None,
+    reduction: str,
+    ignore_index: int,
+    label_smoothing: float,
+    *chunking: Any,
+) -> Any:
+    """Its chunks save memory in training. The other three results are gradients."""
+    if any(chunking[-3:]):
+        return NotImplemented
+    dtype = torch.promote_types(input.dtype, torch.float32)
+
+    def wide(tensor: Any) -> Any:
+        return tensor.to(dtype) if tensor is not None and tensor.is_floating_point() else tensor
+
+    loss = F.cross_entropy(
+        F.linear(wide(input), wide(linear_weight), wide(linear_bias)),
+        wide(target),
+        wide(weight),
+        reduction=reduction,
+        ignore_index=ignore_index,
+        label_smoothing=label_smoothing,
+    )
+    return loss.to(input.dtype), input.new_empty(0, 0), input.new_empty(0, 0), input.new_empty(0)
+
+
+@_decomposes("torch_nn._linear_cross_entropy_batch_chunked_no_reduction.default")
+def _linear_cross_entropy_of_each(*args: Any) -> Any:
+    *tensors, ignore_index = args[:6]
+    return _linear_cross_entropy(*tensors, "none", ignore_index, 0.0)[0]
