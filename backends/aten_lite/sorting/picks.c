@@ -55,10 +55,12 @@ void wick_pick_median(const wick_keyed_lane_t* lane) {
 
 void wick_pick_median_of_numbers(const wick_keyed_lane_t* lane) {
   const size_t numbers = sort_numbers(lane);
-  const size_t middle = ((numbers ? numbers : lane->count) - 1) / 2;
-  // Among nothing but NaNs, PyTorch's choice is that of an unstable selection.
-  if (numbers == 0) wick_split_entries(lane->entries, lane->count, middle);
-  lane->entries[0] = lane->entries[middle];
+  if (numbers > 0) {
+    lane->entries[0] = lane->entries[(numbers - 1) / 2];
+  } else {
+    // Among nothing but NaNs, PyTorch's choice is that of an unstable selection.
+    wick_split_entries(lane->entries, lane->count, 0);
+  }
 }
 
 void wick_pick_mode(const wick_keyed_lane_t* lane) {
