@@ -43,7 +43,8 @@ static pivot_t choose_pivot(wick_matrix_t rest) {
                    row};
 }
 
-static void eliminate(wick_matrix_t rest, size_t size, bool hermitian) {
+static void eliminate(wick_matrix_t rest, bool two_columns, bool hermitian) {
+  const size_t size = two_columns ? 2 : 1;
   for (size_t j = size; j < rest.rows; j++) {
     double room[4];
     const wick_vector_t multipliers = {room, size, 2, rest.is_complex};
@@ -70,7 +71,7 @@ int32_t wick_lite_ldl(wick_matrix_t a, bool hermitian, int32_t* pivots) {
       const size_t last = pivot.size - 1;
       wick_vector_swap(wick_matrix_row(rest, last), wick_matrix_row(rest, pivot.row));
       wick_vector_swap(wick_matrix_column(rest, last), wick_matrix_column(rest, pivot.row));
-      eliminate(rest, pivot.size, hermitian);
+      eliminate(rest, pivot.size == 2, hermitian);
     } else if (!info) {
       info = number;
     }
