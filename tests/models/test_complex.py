@@ -95,53 +95,13 @@ def test_rotary_embedding_is_fused_and_calls_nothing(check):
 
 
 def test_functions_hold_on_branch_cuts_and_at_extreme_sizes(check):
-    names = [
-        "abs",
-        "angle",
-        "sgn",
-        "neg",
-        "reciprocal",
-        "sqrt",
-        "rsqrt",
-        "exp",
-        "exp2",
-        "expm1",
-        "log",
-        "log2",
-        "log10",
-        "log1p",
-        "sigmoid",
-        "sin",
-        "cos",
-        "tan",
-        "sinh",
-        "cosh",
-        "tanh",
-        "asin",
-        "acos",
-        "atan",
-        "asinh",
-        "acosh",
-        "atanh",
-        "square",
-    ]
-    bounded = [
-        "abs",
-        "angle",
-        "sgn",
-        "sqrt",
-        "log",
-        "tan",
-        "tanh",
-        "asin",
-        "acos",
-        "asinh",
-        "acosh",
-    ]
+    bounded = "abs angle sgn sqrt log tan tanh asin acos asinh acosh"
+    others = "neg reciprocal rsqrt exp exp2 expm1 log2 log10 log1p sigmoid sin cos sinh cosh"
+    names = f"{bounded} {others} atan atanh square"
 
     def forward(m, z, large):
-        results = {name: getattr(torch, name)(z) for name in names}
-        results |= {f"{name}_large": getattr(torch, name)(large) for name in bounded}
+        results = {name: getattr(torch, name)(z) for name in names.split()}
+        results |= {f"{name}_large": getattr(torch, name)(large) for name in bounded.split()}
         return results | {"ratio": large / large.flip(0), "log1p_small": torch.log1p(z * 1e-9)}
 
     cuts = [complex(x, zero) for x in (-2.0, -0.5, 0.5, 2.0) for zero in (0.0, -0.0)]

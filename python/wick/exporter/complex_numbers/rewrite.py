@@ -97,6 +97,8 @@ class _Rewriter:
         def compute(*fakes: Any) -> list[Any]:
             operands = dict(zip(sources, fakes, strict=True))
             args, kwargs = fx.node.map_arg((node.args, node.kwargs), operands.__getitem__)
+            # Some decompositions change their lists, which those of a graph forbid.
+            args = tuple(list(arg) if isinstance(arg, list) else arg for arg in args)
             return list(pytree.tree_leaves(decomposition(*args, **kwargs)))
 
         return self._replace(node, dispatch_functionalize(compute, _Functionalize()), sources)

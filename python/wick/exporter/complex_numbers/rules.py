@@ -211,6 +211,7 @@ _FORMULAS: dict[str, Callable[..., Any]] = {
     "_conj": Pair.conjugate,
     "_conj_physical": Pair.conjugate,
     "mul": operator.mul,
+    "ldexp": lambda z, exponent: z * pairs.power(z.constant(2), exponent),
     "reciprocal": _reciprocal,
     "sqrt": pairs.sqrt,
     "rsqrt": _POWERS[-0.5],
@@ -244,12 +245,13 @@ _LINEAR = {
         new_empty new_empty_strided new_zeros permute reflection_pad1d
         reflection_pad2d reflection_pad3d repeat replication_pad1d replication_pad2d
         replication_pad3d reshape roll select slice split split_with_sizes squeeze sum t trace
-        transpose tril triu unbind unfold unsqueeze zeros zeros_like im2col col2im
+        transpose tril triu unbind unfold unsqueeze zeros zeros_like im2col col2im narrow_copy
+        permute_copy unbind_copy view_copy
         """,
     "fill_value": "full full_like new_full",
     "grad_in": "unfold_backward",
     "s": "scalar_tensor",
-    "source": "index_copy masked_scatter",
+    "source": "index_copy masked_scatter put",
     "src": "copy diagonal_scatter scatter.src scatter_add select_scatter slice_scatter",
     "tensors": "cat stack",
     "value": "constant_pad_nd fill index_fill masked_fill pad scatter.value",
