@@ -12,7 +12,7 @@ INPUTS, OUTPUTS = 64, 16
 
 
 class Layers(nn.Module):
-    """Each output is one kind of layer. Weights are packed in `forward` unless the name says not."""
+    """The weights. Each subclass has an output for each kind of layer."""
 
     def __init__(self):
         super().__init__()
