@@ -31,3 +31,22 @@ def wick_test(name, deps = [], size = "small", **attributes):
         deps = deps + ["@googletest//:gtest_main"],
         **attributes
     )
+
+def wick_fuzzer(name, srcs, deps):
+    """A libFuzzer program for --config=fuzz. Its sources compile in every native configuration."""
+    linux = ["@platforms//os:linux"]
+    wick_test_library(
+        name = name + "_target",
+        srcs = srcs,
+        deps = deps,
+        alwayslink = True,
+        target_compatible_with = linux,
+    )
+    native.cc_binary(
+        name = name,
+        testonly = True,
+        linkopts = ["-fsanitize=fuzzer"],
+        tags = ["manual"],
+        target_compatible_with = linux,
+        deps = [name + "_target"],
+    )

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import operator
 import functools
+import operator
 import os
 from collections.abc import Callable
 from pathlib import Path

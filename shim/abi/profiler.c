@@ -3,7 +3,6 @@
 
 #include "wick_shim.h"
 
-// NOLINTBEGIN(misc-unused-parameters)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 static char token;
@@ -40,5 +39,3 @@ AOTITorchError aoti_record_function_start(const char* name, IValueMapHandle keyw
 }
 
 AOTITorchError aoti_record_function_end(AtenRecordFunctionHandle record) { return WICK_OK; }
-
-// NOLINTEND(misc-unused-parameters)

@@ -102,8 +102,9 @@ AOTITorchError aoti_torch_cpu_resize_storage_bytes_(AtenTensorHandle tensor, int
   }
   // A run's inputs are the caller's, and its weights are shared between threads.
   if (wick_arena_current() && !wick_block_arena(tensor->storage)) {
-    return WICK_FAIL(WICK_UNSUPPORTED,
-                     "resize_storage_bytes_: an input or a weight; a run resizes only what it made");
+    return WICK_FAIL(
+        WICK_UNSUPPORTED,
+        "resize_storage_bytes_: an input or a weight; a run resizes only what it made");
   }
   return wick_storage_resize(tensor->storage, (size_t)bytes);
 }

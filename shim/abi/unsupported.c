@@ -4,7 +4,6 @@
 #include "wick_shim.h"
 
 // They refuse whatever they are given, in the form that PyTorch declares.
-// NOLINTBEGIN(misc-unused-parameters, readability-non-const-parameter)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 AOTITorchError aoti_torch_proxy_executor_call_function(AOTIProxyExecutorHandle executor, int node,
@@ -58,7 +57,8 @@ AOTITorchError aoti_torch_delete_library_object(TorchLibraryHandle library) {
 }
 
 static wick_status_t no_accelerator(const char* op) {
-  return WICK_FAIL(WICK_UNSUPPORTED, "%s: it needs an accelerator; this build has only the CPU", op);
+  return WICK_FAIL(WICK_UNSUPPORTED, "%s: it needs an accelerator; this build has only the CPU",
+                   op);
 }
 
 AOTITorchError aoti_torch_create_device_guard(int32_t device_index, DeviceGuardHandle* out_guard) {
@@ -90,5 +90,3 @@ AOTITorchError aoti_torch_stream_id(StreamHandle stream, int64_t* out_id) {
 AOTITorchError aoti_torch_delete_stream(StreamHandle stream) {
   return no_accelerator("delete_stream");
 }
-
-// NOLINTEND(misc-unused-parameters, readability-non-const-parameter)

@@ -177,8 +177,9 @@ wick_status_t wick_tensor_check(const char* op, const char* what, const wick_ten
 
 wick_status_t wick_storage_resize(wick_storage_t* storage, size_t bytes) {
   if (bytes == storage->bytes) return WICK_OK;
-  WICK_REQUIRE(storage->owns_data,
-               "resize: a storage over the caller's memory; only one that owns its data can resize");
+  WICK_REQUIRE(
+      storage->owns_data,
+      "resize: a storage over the caller's memory; only one that owns its data can resize");
   // The data must last as long as the storage, whichever arena is current.
   wick_arena_t* outer = wick_arena_enter(wick_block_arena(storage));
   char* data = wick_block_allocate(bytes, 1);

@@ -88,6 +88,7 @@ static wick_status_t check_size(const wick_port_t* port, int d, int64_t size, bi
 static wick_status_t check_input(const wick_port_t* port, const wick_tensor_t* input,
                                  binding_t* bindings) {
   WICK_REQUIRE(input && input->storage, "input '%s': NULL; it must be a tensor", port->name);
+  WICK_TRY(wick_tensor_check("input", port->name, input));
   WICK_REQUIRE(input->dtype == port->dtype, "input '%s': dtype %s; it must be %s", port->name,
                wick_dtype_name(input->dtype), wick_dtype_name(port->dtype));
   WICK_REQUIRE(input->rank == port->rank, "input '%s': rank %d, with sizes %s; the rank must be %d",

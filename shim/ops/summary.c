@@ -28,7 +28,8 @@ wick_summary_t wick_op_summarize(const wick_tensor_t* tensor) {
   wick_summary_t summary = {0};
   for (wick_rows_t rows = wick_rows(1, &tensor); rows.length; wick_rows_next(&rows)) {
     for (int64_t i = 0; i < rows.length; i++) {
-      add(&summary, wick_element_load(tensor->dtype, rows.data[0] + (size_t)i * rows.step_bytes[0]));
+      add(&summary,
+          wick_element_load(tensor->dtype, rows.data[0] + (size_t)i * rows.step_bytes[0]));
     }
   }
   return summary;

@@ -27,6 +27,7 @@ char* DataOf(const Tensor& tensor) { return static_cast<char*>(wick_tensor_data(
 }  // namespace
 
 CaseRun::CaseRun(const Case& to_run, Memory memory) : case_(to_run), memory_(memory) {
+  wick_thread_seed(7);  // As generator/records.py does.
   for (const Storage& storage : case_.storages) {
     const size_t bytes = storage.before.size();
     char* data = memory == Memory::kCallers ? buffers_.emplace_back(bytes).data() : nullptr;

@@ -83,7 +83,9 @@ class NativeRunner:
                 held.callback(self._c.wick_tensor_release, handles[index])
             outputs = (c_void_p * len(ports))()
             self._check(
-                self._c.wick_model_run(self._model, handles, len(plain), outputs, len(ports), options)
+                self._c.wick_model_run(
+                    self._model, handles, len(plain), outputs, len(ports), options
+                )
             )
             for output in outputs:
                 held.callback(self._c.wick_tensor_release, output)

@@ -35,7 +35,8 @@ wick_status_t wick_aten_normal_functional(const wick_tensor_t* self, double mean
 wick_status_t wick_aten_exponential(const wick_tensor_t* self, double lambd, const void* generator,
                                     wick_tensor_t** out_tensor) {
   WICK_REQUIRE(lambd > 0.0, "exponential: a rate of %g; it must be positive", lambd);
-  return continuous("exponential", self, generator, wick_sample_exponential, lambd, 0.0, out_tensor);
+  return continuous("exponential", self, generator, wick_sample_exponential, lambd, 0.0,
+                    out_tensor);
 }
 
 wick_status_t wick_aten_cauchy(const wick_tensor_t* self, double median, double sigma,

@@ -9,7 +9,7 @@ enum { CPU = 0, STRIDED = 0 };
 enum { CONTIGUOUS, PRESERVE, CHANNELS_LAST, CHANNELS_LAST_3D };
 
 // Pinning only speeds copies to a device, so that option changes nothing.
-#define OPTIONS                                                        \
+#define OPTIONS                                                       \
   const int32_t *dtype, const int32_t *layout, const int32_t *device, \
       __attribute__((unused)) const int32_t *pin_memory
 
@@ -17,8 +17,8 @@ static wick_status_t check_options(const char* op, const void* generator, const 
                                    const int32_t* device) {
   if ((layout && *layout != STRIDED) || (device && *device != CPU)) {
     return WICK_FAIL(WICK_UNSUPPORTED,
-                     "%s: layout %d on device type %d; Wick has only strided tensors on the CPU", op,
-                     layout ? *layout : STRIDED, device ? *device : CPU);
+                     "%s: layout %d on device type %d; Wick has only strided tensors on the CPU",
+                     op, layout ? *layout : STRIDED, device ? *device : CPU);
   }
   return wick_check_generator(op, generator);
 }
@@ -26,7 +26,8 @@ static wick_status_t check_options(const char* op, const void* generator, const 
 static wick_status_t make(const char* op, wick_ints_t size, const void* generator, OPTIONS,
                           wick_tensor_t** out_tensor) {
   WICK_TRY(check_options(op, generator, layout, device));
-  return wick_tensor_empty(dtype ? *dtype : WICK_FLOAT32, size.values, NULL, size.count, out_tensor);
+  return wick_tensor_empty(dtype ? *dtype : WICK_FLOAT32, size.values, NULL, size.count,
+                           out_tensor);
 }
 
 static wick_status_t make_like(const char* op, const wick_tensor_t* self, const void* generator,
@@ -38,10 +39,10 @@ static wick_status_t make_like(const char* op, const wick_tensor_t* self, const 
   if (format == CONTIGUOUS) {
     return wick_tensor_empty(chosen, self->sizes, NULL, self->rank, out_tensor);
   }
-  WICK_REQUIRE(
-      (format == CHANNELS_LAST && self->rank == 4) || (format == CHANNELS_LAST_3D && self->rank == 5),
-      "%s: memory format %d at rank %d; channels last needs rank 4, or 5 in 3-D", op, format,
-      self->rank);
+  WICK_REQUIRE((format == CHANNELS_LAST && self->rank == 4) ||
+                   (format == CHANNELS_LAST_3D && self->rank == 5),
+               "%s: memory format %d at rank %d; channels last needs rank 4, or 5 in 3-D", op,
+               format, self->rank);
   wick_order_t order = {{0, 2, 3, 4}};
   order.dimensions[self->rank - 1] = 1;
   return wick_tensor_empty_in_order(self, chosen, &order, out_tensor);
@@ -159,7 +160,8 @@ wick_status_t wick_aten_randint_like_generator(const wick_tensor_t* self, int64_
 
 wick_status_t wick_aten_randint_like(const wick_tensor_t* self, int64_t high, OPTIONS,
                                      const int32_t* memory_format, wick_tensor_t** out_tensor) {
-  return wick_aten_randint_like_generator(self, high, NULL, PASS_OPTIONS, memory_format, out_tensor);
+  return wick_aten_randint_like_generator(self, high, NULL, PASS_OPTIONS, memory_format,
+                                          out_tensor);
 }
 
 wick_status_t wick_aten_randperm_generator(int64_t n, const void* generator, OPTIONS,
@@ -170,7 +172,8 @@ wick_status_t wick_aten_randperm_generator(int64_t n, const void* generator, OPT
   const wick_tensor_t* result = *out_tensor;
   WICK_TRY(wick_check_number("randperm", result));
   // PyTorch lets bfloat16 round.
-  const bool counts = wick_dtype_kind(result->dtype) == WICK_KIND_FLOATING && result->dtype != WICK_BFLOAT16;
+  const bool counts =
+      wick_dtype_kind(result->dtype) == WICK_KIND_FLOATING && result->dtype != WICK_BFLOAT16;
   const int64_t largest = counts ? INT64_C(1) << wick_significant_bits(result->dtype)
                                  : wick_largest_integer(result->dtype);
   WICK_REQUIRE(result->dtype != WICK_BOOL && n - 1 <= largest,

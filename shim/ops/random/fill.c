@@ -5,6 +5,7 @@
 
 #include "shim/core/rows.h"
 #include "shim/ops/checks.h"
+#include "shim/ops/promotion.h"
 
 wick_status_t wick_check_generator(const char* op, const void* generator) {
   if (!generator) return WICK_OK;
@@ -45,16 +46,15 @@ wick_status_t wick_check_between(const char* op, const char* what, const wick_te
   return WICK_OK;
 }
 
-wick_status_t wick_real_parts(const char* op, const wick_tensor_t* tensor, wick_tensor_t* out_view) {
+wick_status_t wick_real_parts(const char* op, const wick_tensor_t* tensor,
+                              wick_tensor_t* out_view) {
   *out_view = *tensor;
   if (wick_dtype_kind(tensor->dtype) != WICK_KIND_COMPLEX) return WICK_OK;
   if (tensor->rank == WICK_MAX_RANK) {
     return WICK_FAIL(WICK_UNSUPPORTED, "%s: a complex tensor of rank %d; Wick stops below that", op,
                      tensor->rank);
   }
-  out_view->dtype = tensor->dtype == WICK_COMPLEX32   ? WICK_FLOAT16
-                    : tensor->dtype == WICK_COMPLEX64 ? WICK_FLOAT32
-                                                      : WICK_FLOAT64;
+  out_view->dtype = wick_real_dtype(tensor->dtype);
   // Only the strides and offsets that reach an element are known to be small.
   const bool empty = wick_tensor_numel(tensor) == 0;
   for (int d = 0; d < tensor->rank; d++) {
@@ -118,16 +118,18 @@ wick_status_t wick_fill_normal(const char* op, const wick_tensor_t* target, doub
   return WICK_OK;
 }
 
-// Moves a bound by `inward`, which is 1 or -1, until its neighbour inside the range no longer rounds
-// to a value outside it. `slack` is how far that neighbour may round outward.
+// Moves a bound by `inward`, which is 1 or -1, until its neighbour inside the range no longer
+// rounds to a value outside it. `slack` is how far that neighbour may round outward.
 static int64_t narrowed(wick_dtype_t dtype, int64_t bound, int inward, int slack) {
   const int64_t inside = bound + inward;
-  const double real = wick_rounded_to(dtype, dtype == WICK_FLOAT64 ? (double)inside : (float)inside);
+  const double real =
+      wick_rounded_to(dtype, dtype == WICK_FLOAT64 ? (double)inside : (float)inside);
   if (real >= 0x1p63) return bound;
   const int64_t rounded = (int64_t)real;
   if ((inside - rounded) * inward <= slack) return bound;
   const uint64_t magnitude = inside < 0 ? -(uint64_t)inside : (uint64_t)inside;
-  const int64_t gap = INT64_C(1) << (64 - __builtin_clzll(magnitude) - wick_significant_bits(dtype));
+  const int64_t gap =
+      INT64_C(1) << (64 - __builtin_clzll(magnitude) - wick_significant_bits(dtype));
   return inward > 0 && rounded > INT64_MAX - gap ? INT64_MAX : rounded + inward * gap;
 }
 
@@ -135,9 +137,10 @@ wick_status_t wick_fill_integers(const char* op, const wick_tensor_t* target, in
                                  int64_t to) {
   const wick_dtype_t dtype = target->dtype;
   if (!is_wide_unsigned(dtype)) WICK_TRY(wick_check_number(op, target));
-  WICK_REQUIRE(from < to && from >= smallest_integer(dtype) && to - 1 <= wick_largest_integer(dtype),
-               "%s: bounds %" PRId64 " and %" PRId64 "; they must be in order, and fit in %s", op,
-               from, to, wick_dtype_name(dtype));
+  WICK_REQUIRE(
+      from < to && from >= smallest_integer(dtype) && to - 1 <= wick_largest_integer(dtype),
+      "%s: bounds %" PRId64 " and %" PRId64 "; they must be in order, and fit in %s", op, from, to,
+      wick_dtype_name(dtype));
   if (wick_dtype_kind(dtype) == WICK_KIND_FLOATING) {
     const int64_t low = narrowed(dtype, from, 1, 1);
     const int64_t high = narrowed(dtype, to, -1, 0);

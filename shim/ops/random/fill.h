@@ -24,7 +24,8 @@ int wick_significant_bits(wick_dtype_t dtype);
 // The largest value of a real dtype, as far as int64 reaches.
 int64_t wick_largest_integer(wick_dtype_t dtype);
 
-wick_status_t wick_fill_uniform(const char* op, const wick_tensor_t* target, double from, double to);
+wick_status_t wick_fill_uniform(const char* op, const wick_tensor_t* target, double from,
+                                double to);
 wick_status_t wick_fill_normal(const char* op, const wick_tensor_t* target, double mean,
                                double deviation);
 // From `from` up to but not including `to`.

@@ -64,7 +64,8 @@ wick_status_t wick_aten_multinomial(const wick_tensor_t* self, int64_t num_sampl
   if (!replacement || num_samples == 1) return race(self, weights, rows, width, picks, count);
   for (size_t row = 0; row < rows; row++) {
     wick_lite_pick_with_replacement(weights + row * width, width,
-                                    wick_lite_compute_dtype(self->dtype), picks + row * count, count);
+                                    wick_lite_compute_dtype(self->dtype), picks + row * count,
+                                    count);
   }
   return WICK_OK;
 }

@@ -44,12 +44,9 @@ static wick_element_t leak(const wick_draw_t* draw) {
   return wick_real_element(draw->a > 0.0 ? draw->a : draw->a * draw->b);
 }
 
-wick_status_t wick_aten_rrelu_with_noise_functional(const wick_tensor_t* self,
-                                                    const wick_tensor_t* noise, double lower,
-                                                    double upper, bool training,
-                                                    const void* generator,
-                                                    wick_tensor_t** out_result,
-                                                    wick_tensor_t** out_noise) {
+wick_status_t wick_aten_rrelu_with_noise_functional(
+    const wick_tensor_t* self, const wick_tensor_t* noise, double lower, double upper,
+    bool training, const void* generator, wick_tensor_t** out_result, wick_tensor_t** out_noise) {
   WICK_TRY(wick_check_generator("rrelu", generator));
   WICK_TRY(wick_check_floating("rrelu", self));
   WICK_REQUIRE(wick_tensor_same_sizes(self, noise), "rrelu: noise of %s; the input is %s",

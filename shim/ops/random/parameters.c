@@ -10,8 +10,8 @@
 static wick_status_t expand(const char* op, const wick_tensor_t* parameter,
                             const wick_tensor_t* result, wick_tensor_t* out_view) {
   WICK_REQUIRE(wick_view_expand(parameter, result->sizes, result->rank, out_view),
-               "%s: a parameter of %s; it must broadcast to %s", op, wick_shape_text(parameter).text,
-               wick_shape_text(result).text);
+               "%s: a parameter of %s; it must broadcast to %s", op,
+               wick_shape_text(parameter).text, wick_shape_text(result).text);
   return WICK_OK;
 }
 

@@ -115,6 +115,7 @@ class _Recorder:
 
     def record(self) -> list[Any]:
         [call] = self.describe(self.call)
+        torch.manual_seed(7)  # As run.cc does.
         refusal = self.call.refusal
         returned = None if refusal else self.evaluate(self.call)
         storages = [self.storage(*numbered) for numbered in enumerate(self.storages)]

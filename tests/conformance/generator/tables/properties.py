@@ -14,6 +14,9 @@ CODES = (
     *("device_type_cpu", "device_type_cuda", "layout_strided"),
     *("memory_format_contiguous_format", "memory_format_preserve_format"),
     *("memory_format_channels_last", "memory_format_channels_last_3d"),
+    *(f"device_type_{name}" for name in ("meta", "xpu", "mps", "privateuse1")),
+    *(f"layout_sparse_{name}" for name in ("coo", "csr", "csc", "bsr", "bsc")),
+    *("layout__mkldnn", "layout_jagged", "dtype_float8_e8m0fnu", "dtype_float4_e2m1fn_x2"),
     *(f"dtype_{name_of(dtype)}" for dtype in DTYPES),
 )
 

@@ -30,6 +30,7 @@ reinterpret = Function(
     "aoti_torch__reinterpret_tensor",
     lambda x, _, sizes, strides, extra: x.as_strided(sizes, strides, x.storage_offset() + extra),
 )
+as_strided = Function("aoti_torch_as_strided", torch.as_strided)
 from_pool = Function("aoti_torch__alloc_from_pool", _from_pool)
 
 
@@ -61,6 +62,7 @@ def _copies() -> Iterator[Call]:
 
 
 def _reinterpretations() -> Iterator[Call]:
+    yield as_strided(t(3, 4)[1:], (3, 2), (1, 4))
     yield reinterpret(t(12), 2, (3, 2), (1, 6), 3)
     yield reinterpret(t(12)[4:6], 2, (2, 4), (0, 2), 1)
     yield reinterpret(t(12)[4:6], 1, (3,), (1,), -4)
