@@ -62,6 +62,9 @@ def _require_exported_program(path: Path) -> set[str]:
         raise Error(f"{path} is {_describe_plain_file(start)}, not an exported program; {_HOW}")
     try:
         with zipfile.ZipFile(path) as archive:
+            # The example inputs are a zip file too, which a cut can leave looking like the whole.
+            if any(member.header_offset for member in archive.infolist()[:1]):
+                raise zipfile.BadZipFile
             names = {name.partition("/")[2]: name for name in archive.namelist()}
             if "models/model.json" not in names:
                 raise Error(

@@ -46,7 +46,7 @@ def test_what_cannot_be_fused_is_still_right(tmp_path):
             torch.add(x, m.layer(x * 4), alpha=2),
             m.layer(x * 5).relu() + x,
             m.layer(x * 6).clamp(1, -1),
-            m.layer(x * 7) + x.double(),
+            (m.layer(x * 7) + x.double()).float(),
             m.norm(m.layer(x[None].expand(2, 4, 4))),
             F.linear(x, x, row).relu(),
             torch.addmm(x, x, m.layer.weight),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pytest
 import torch
+import torch.nn.functional as F
 from torch import nn, randn, tensor
 from torch.export import Dim
 
@@ -85,6 +86,32 @@ def test_a_rule_that_export_recorded_is_checked(tmp_path, target):
     # Dim.AUTO records "2 or more", but PyTorch takes 1.
     inputs = randn(1, 29), randn(12)
     assert_matches(loaded(*inputs), model(*inputs))
+
+
+def test_what_the_compiler_assumes_about_sizes_is_never_silently_wrong(tmp_path):
+    auto = {2: Dim.AUTO, 3: Dim.AUTO}
+    forwards = [
+        lambda m, x: F.adaptive_avg_pool2d(x, 3),
+        lambda m, x: F.adaptive_max_pool2d(x, 3),
+        lambda m, x: F.interpolate(x, scale_factor=1.5),
+        lambda m, x: F.max_pool2d(x, 3, 2, return_indices=True, ceil_mode=True),
+    ]
+    right = 0
+    for model in map(net, forwards):
+        try:
+            loaded = built(model, (randn(1, 2, 6, 12),), tmp_path, dynamic_shapes=(auto,))
+        except wick.Error as error:
+            assert "fixed dimension" in str(error)
+            continue
+        for x in (randn(1, 2, 6, 12), randn(1, 2, 7, 5), randn(1, 2, 12, 9)):
+            try:
+                result = loaded(x)
+            except wick.Error as error:
+                assert "input 'x'" in str(error)
+                continue
+            assert_matches(result, model(x))
+            right += 1
+    assert right >= 6
 
 
 def test_a_stated_lower_bound_of_two_holds(tmp_path):

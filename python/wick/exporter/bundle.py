@@ -30,9 +30,10 @@ def write(programs: Mapping[str, ExportedProgram], name: str, folder: Path) -> N
     """`programs` are the entry points, by name."""
     with torch.no_grad(), warnings.catch_warnings():
         warnings.simplefilter("ignore")
+        assumed = {entry: guards.Assumptions(program) for entry, program in programs.items()}
         functional = {entry: _functional(program) for entry, program in programs.items()}
         state = set().union(*map(written_buffers, functional.values()))
-        compiled = [_compile(key, programs[key], functional[key], state) for key in programs]
+        compiled = [_compile(key, functional[key], assumed[key], state) for key in programs]
         constants = [constant for each in compiled for constant in each.constants]
         stored = weights.write(constants, folder / WEIGHTS_FILE)
 
@@ -61,7 +62,7 @@ def _functional(program: ExportedProgram) -> ExportedProgram:
 
 
 def _compile(
-    name: str, program: ExportedProgram, functional: ExportedProgram, state: set[str | None]
+    name: str, functional: ExportedProgram, assumed: guards.Assumptions, state: set[str | None]
 ) -> _Compiled:
     graph = from_program(functional, state)
     entry = signature.describe(name, functional, graph)
@@ -85,6 +86,6 @@ def _compile(
     inputs = [code.arguments[index] for index in names]
     constants = {code.arguments[index]: constant for index, constant in placed.items()}
     constants |= {key: Constant(key, tensor) for key, tensor in code.constants.items()}
-    body = guards.checks(program, entry, inputs) + code.body
+    body = assumed.checks(entry, inputs) + code.body
     function = source.Function(entry, code.kernels, body, inputs, list(constants))
     return _Compiled(function, list(constants.values()), code.calls)

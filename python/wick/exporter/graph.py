@@ -13,6 +13,7 @@ from typing import Any
 
 import torch
 from torch import fx
+from torch._dispatch.python import enable_python_dispatcher
 from torch._guards import detect_fake_mode
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.export import ExportedProgram
@@ -75,7 +76,8 @@ class Graph:
                 node = before.graph.call_function(target, args, kwargs)
             node.meta["stack_trace"] = origin.meta.get("stack_trace")
             fake_args, fake_kwargs = fx.node.map_arg((args, kwargs), value)
-            with self.fake_mode:
+            # Without the Python dispatcher, some of ATen's own shape rules fix a dynamic size.
+            with self.fake_mode, enable_python_dispatcher():
                 node.meta["val"] = target(*fake_args, **fake_kwargs)
             return node
 

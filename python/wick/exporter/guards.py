@@ -1,16 +1,22 @@
-"""Turns the assumptions that export made about sizes into checks in the generated code.
+"""Turns assumptions about sizes into checks in the generated code.
 
 With Dim.AUTO, a model that branches on `rows * columns < 1000` exports one branch and records that
-rule as Python source. No range on a single size can say it, and a size that breaks it would
-silently take the wrong branch.
+rule as Python source. Tracing it again and compiling it can add more rules. No range on a single
+size can say them, and a size that broke one would silently get a wrong answer.
 """
 
 from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
+from typing import Any
 
+import sympy
+import torch
 from torch.export import ExportedProgram
+from torch.utils._sympy.functions import FloorDiv
+from torch.utils._sympy.printers import PythonPrinter
 
 from wick.errors import Error
 from wick.exporter import c_text
@@ -46,26 +52,73 @@ _FUNCTIONS = {
 }
 
 
-def checks(program: ExportedProgram, entry: Entry, variables: list[str]) -> str:
-    """`variables` are the generated code's names for the entry point's inputs."""
-    lines = []
-    for rule in program._guards_code:
-        # Wick takes any strides, and the other rules are about inputs that export has fixed.
-        if ".size()" not in rule or re.search(r"\.(stride|storage_offset)\(", rule):
-            continue
-        translator = _Translator(entry, variables)
-        try:
-            condition = translator.to_c(ast.parse(rule, mode="eval").body)
-        except (KeyError, IndexError, SyntaxError):
-            raise Error(
-                f"export assumed that {rule}, which Wick cannot check; "
-                "give those sizes a named Dim with bounds"
-            ) from None
-        names = " and ".join(map(repr, dict.fromkeys(translator.names)))
-        readable = re.sub(r"L\['(\w+)'\]", r"\1", rule).replace(".size()", ".shape")
-        message = f"input {names}: the sizes break a rule that export recorded, {readable}"
-        lines.append(f"    WICK_CHECK({condition}, {c_text.string(message)});\n")
-    return "".join(lines)
+class Assumptions:
+    """Make it before anything traces the program again."""
+
+    def __init__(self, program: ExportedProgram) -> None:
+        # Wick takes any strides, and other rules are about inputs that export has fixed.
+        self._recorded = [
+            rule
+            for rule in program._guards_code
+            if ".size()" in rule and not re.search(r"\.(stride|storage_offset)\(", rule)
+        ]
+        given = set(program.graph_signature.user_inputs)
+        values = [node.meta.get("val") for node in program.graph.find_nodes(op="placeholder") if node.name in given]
+        tensors = [value for value in values if isinstance(value, torch.Tensor)]
+        self._sizes = {
+            (port, dim): size.node.expr
+            for port, tensor in enumerate(tensors)
+            for dim, size in enumerate(tensor.shape)
+            if isinstance(size, torch.SymInt) and size.node.expr.free_symbols
+        }
+        self._shapes: Any = next((tensors[p].shape[d].node.shape_env for p, d in self._sizes), None)
+        if self._shapes and not hasattr(self._shapes, "wick_exported_guards"):
+            # A rule is added only once, so a second build of this program counts from here too.
+            self._shapes.wick_exported_guards = len(self._shapes.guards)
+
+    def checks(self, entry: Entry, variables: list[str]) -> str:
+        """`variables` are the generated code's names for the entry point's inputs."""
+        lines = []
+        for rule in dict.fromkeys([*self._recorded, *self._added(entry)]):
+            translator = _Translator(entry, variables)
+            try:
+                condition = translator.to_c(ast.parse(rule, mode="eval").body)
+            except (KeyError, IndexError, SyntaxError):
+                raise Error(
+                    f"PyTorch assumed that {rule}, which Wick cannot check; "
+                    "give those sizes a named Dim with bounds, or fix them"
+                ) from None
+            names = " and ".join(map(repr, dict.fromkeys(translator.names)))
+            readable = re.sub(r"L\['flat_args'\]\[(\d+)\]", lambda m: entry.inputs[int(m[1])].name, rule)
+            readable = re.sub(r"L\['(\w+)'\]", r"\1", readable).replace(".size()", ".shape")
+            message = f"input {names}: the sizes break a rule that export recorded, {readable}"
+            lines.append(f"    WICK_CHECK({condition}, {c_text.string(message)});\n")
+        return "".join(lines)
+
+    def _added(self, entry: Entry) -> Iterator[str]:
+        """The rules that have come since, spelt as export spells its own."""
+        sources: dict[sympy.Symbol, sympy.Expr] = {}
+        for (port, dim), size in self._sizes.items():
+            if self._shapes.replace(size).is_number:
+                raise Error(
+                    f"PyTorch's compiler fixed dimension {dim} of input {entry.inputs[port].name!r} "
+                    f"at {self._shapes.replace(size)}, since an operator needs it so; export it as a fixed size"
+                )
+            given = sympy.Symbol(f"L['flat_args'][{port}].size()[{dim}]")
+            offset, term = size.as_coeff_Add()
+            scale, symbol = term.as_coeff_Mul()
+            sources.setdefault(symbol, given if size == symbol else FloorDiv(given - offset, scale))
+        for guard in self._shapes.guards[self._shapes.wick_exported_guards :] if self._shapes else ():
+            if guard.expr.free_symbols <= sources.keys() and not _is_about_layout(guard):
+                yield PythonPrinter().doprint(guard.expr.xreplace(sources))
+
+
+def _is_about_layout(guard: Any) -> bool:
+    """Such a rule chose between two ways to the same result, and the code is right without it."""
+    picks_atens_convolution = str(guard.sloc).endswith("in conv)")
+    rule = guard.expr.canonical if guard.expr.is_Relational else guard.expr
+    edge = {sympy.Ne: 1, sympy.Gt: 1, sympy.Ge: 2}.get(type(rule))
+    return picks_atens_convolution or (edge is not None and rule.rhs == edge)
 
 
 class _Translator:
