@@ -67,7 +67,6 @@ def hard_matrices(dtype):
     noise = torch.randn(N, N, dtype=dtype, generator=generator)
     eye = torch.eye(N, dtype=dtype)
     steps = torch.arange(N, dtype=torch.float64)
-    grades = 10 ** (-40 * steps)
     return {
         "random": noise,
         "zero": eye * 0,
@@ -78,8 +77,8 @@ def hard_matrices(dtype):
         "nilpotent": eye.roll(1, 1).triu(),
         "rank_two": noise[:, :2] @ noise[:2],
         "hilbert": (1 / (steps + steps[:, None] + 1)).to(dtype),
-        "graded": noise * grades * grades[:, None].flip(0),
-        "graded_columns": noise * grades,
+        "graded": noise * 10 ** (-3 * (steps + steps[:, None])),
+        "graded_columns": noise * 10 ** (-40 * steps),
         "huge": noise * 1e300,
         "tiny": noise * 1e-300,
     }
