@@ -12,6 +12,7 @@ from torch.export import Dim
 import wick
 from tests.harness import assert_matches, built, eager
 from tests.models.cases import net
+from wick.exporter import lowering
 from wick.manifest import Manifest
 
 TARGETS = pytest.mark.parametrize("target", ["native", "web"])
@@ -88,30 +89,30 @@ def test_a_rule_that_export_recorded_is_checked(tmp_path, target):
     assert_matches(loaded(*inputs), model(*inputs))
 
 
-def test_what_the_compiler_assumes_about_sizes_is_never_silently_wrong(tmp_path):
-    auto = {2: Dim.AUTO, 3: Dim.AUTO}
-    forwards = [
-        lambda m, x: F.adaptive_avg_pool2d(x, 3),
-        lambda m, x: F.adaptive_max_pool2d(x, 3),
-        lambda m, x: F.interpolate(x, scale_factor=1.5),
-        lambda m, x: F.max_pool2d(x, 3, 2, return_indices=True, ceil_mode=True),
-    ]
-    right = 0
-    for model in map(net, forwards):
-        try:
-            loaded = built(model, (randn(1, 2, 6, 12),), tmp_path, dynamic_shapes=(auto,))
-        except wick.Error as error:
-            assert "fixed dimension" in str(error)
-            continue
-        for x in (randn(1, 2, 6, 12), randn(1, 2, 7, 5), randn(1, 2, 12, 9)):
-            try:
-                result = loaded(x)
-            except wick.Error as error:
-                assert "input 'x'" in str(error)
-                continue
-            assert_matches(result, model(x))
-            right += 1
-    assert right >= 6
+def test_adaptive_pools_take_any_size(tmp_path):
+    model = net(lambda m, x: (F.adaptive_avg_pool2d(x, 3), F.adaptive_max_pool2d(x, 3)))
+    shapes = ({2: Dim("rows", min=3), 3: Dim("columns", min=3)},)
+    loaded = built(model, (randn(1, 2, 6, 12),), tmp_path, dynamic_shapes=shapes)
+    for x in (randn(1, 2, 6, 12), randn(1, 2, 7, 5)):
+        assert_matches(loaded(x), model(x))
+
+
+@pytest.mark.parametrize("fixes", [False, True])
+def test_what_compiling_assumes_about_a_size_is_enforced(tmp_path, monkeypatch, fixes):
+    def assume(graph):
+        size = graph.inputs[0].meta["val"].shape[0]
+        assert int(size) == 6 if fixes else size % 3 == 0
+
+    monkeypatch.setattr(lowering, "lower", assume)
+    arguments = nn.ReLU(), (randn(6),), tmp_path, "native", ({0: Dim("n")},)
+    if fixes:
+        with pytest.raises(wick.Error, match="fixed dimension 0 of input 'input' at 6"):
+            built(*arguments)
+        return
+    loaded = built(*arguments)
+    assert loaded(-torch.ones(9)).tolist() == [0] * 9
+    with pytest.raises(wick.Error, match=r"input 'input': .*input\.shape\[0\] % 3"):
+        loaded(randn(7))
 
 
 def test_a_stated_lower_bound_of_two_holds(tmp_path):

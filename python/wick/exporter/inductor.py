@@ -61,6 +61,13 @@ _OPTIONS: dict[str, Any] = {
     "aot_inductor.custom_ops_to_c_shims": {operator: [] for operator in layers.OPERATORS},
 }
 
+# Inductor's own versions hold only for the example's image size, so the shim's are called.
+_ADAPTIVE_POOLS = [
+    getattr(torch.ops.aten, f"{name}{axes}d").default
+    for name in ("_adaptive_avg_pool", "adaptive_max_pool")
+    for axes in (2, 3)
+]
+
 # Inductor's settings and these patches are global.
 _lock = threading.Lock()
 
@@ -109,6 +116,7 @@ def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
             *_IndexChecks(input_names).patches(),
         ]:
             stack.enter_context(patch.object(owner, name, replacement))
+        stack.enter_context(patch.dict(lowering.lowerings, _adaptive_pool_calls()))
         stack.enter_context(_without_onednn())
         stack.enter_context(_compiling_state_context())
         try:
@@ -122,7 +130,12 @@ def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
 
 
 def _decomposition_table() -> dict[Any, Any]:
-    return decompositions.merged_with(decomposition.select_decomp_table())
+    table = decompositions.merged_with(decomposition.select_decomp_table())
+    return {operator: rule for operator, rule in table.items() if operator not in _ADAPTIVE_POOLS}
+
+
+def _adaptive_pool_calls() -> dict[Any, Any]:
+    return {operator: lowering.fallback_handler(operator, False) for operator in _ADAPTIVE_POOLS}
 
 
 @contextlib.contextmanager
