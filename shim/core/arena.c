@@ -32,6 +32,8 @@ wick_arena_t* wick_arena_enter(wick_arena_t* arena) {
   return previous;
 }
 
+const wick_arena_t* wick_arena_current(void) { return current; }
+
 static void insert(wick_block_t** link, wick_block_t* block) {
   block->link = link;
   block->next = *link;
@@ -123,7 +125,7 @@ void wick_block_release(void* block) {
   if (block) release((wick_block_t*)((char*)block - HEADER_BYTES));
 }
 
-const wick_arena_t* wick_block_arena(const void* block) {
+wick_arena_t* wick_block_arena(const void* block) {
   return ((const wick_block_t*)((const char*)block - HEADER_BYTES))->arena;
 }
 

@@ -39,6 +39,7 @@ typedef struct {
 
 // Makes `arena`, which may be NULL, current on this thread. Returns the one that was.
 wick_arena_t* wick_arena_enter(wick_arena_t* arena);
+const wick_arena_t* wick_arena_current(void);
 
 // Drops every live block. With `grow`, enlarges the slab so that the same run would not spill.
 void wick_arena_clear(wick_arena_t* arena, bool grow);
@@ -49,7 +50,7 @@ void wick_arena_destroy(wick_arena_t* arena);
 void* wick_block_allocate(uint64_t count, size_t item_bytes);
 void wick_block_release(void* block);
 // The arena that `block` came from, or NULL.
-const wick_arena_t* wick_block_arena(const void* block);
+wick_arena_t* wick_block_arena(const void* block);
 
 static inline void wick_block_release_at(void* variable) { wick_block_release(*(void**)variable); }
 // Releases the block in a pointer variable when the variable goes out of scope.

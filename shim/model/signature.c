@@ -3,6 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
+const wick_program_t* wick_program_entry(const wick_program_t* program, const char* name) {
+  for (size_t i = 0; name && i < program->entry_count; i++) {
+    if (strcmp(program->entries[i].name, name) == 0) return &program->entries[i];
+  }
+  return NULL;
+}
+
 size_t wick_program_input_count(const wick_program_t* program) { return program->input_count; }
 
 size_t wick_program_output_count(const wick_program_t* program) { return program->output_count; }
@@ -81,6 +88,7 @@ static wick_status_t check_size(const wick_port_t* port, int d, int64_t size, bi
 static wick_status_t check_input(const wick_port_t* port, const wick_tensor_t* input,
                                  binding_t* bindings) {
   WICK_REQUIRE(input && input->storage, "input '%s': NULL; it must be a tensor", port->name);
+  WICK_TRY(wick_tensor_check("input", port->name, input));
   WICK_REQUIRE(input->dtype == port->dtype, "input '%s': dtype %s; it must be %s", port->name,
                wick_dtype_name(input->dtype), wick_dtype_name(port->dtype));
   WICK_REQUIRE(input->rank == port->rank, "input '%s': rank %d, with sizes %s; the rank must be %d",

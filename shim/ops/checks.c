@@ -5,8 +5,7 @@
 
 wick_status_t wick_check_operand(const char* op, const char* what, const wick_tensor_t* tensor,
                                  wick_dtype_t dtype, int rank) {
-  WICK_REQUIRE(tensor && tensor->storage && !tensor->packed, "%s: %s is not a strided tensor", op,
-               what);
+  WICK_TRY(wick_tensor_check(op, what, tensor));
   WICK_REQUIRE(tensor->dtype == dtype, "%s: %s has dtype %s; it must be %s", op, what,
                wick_dtype_name(tensor->dtype), wick_dtype_name(dtype));
   WICK_REQUIRE(rank < 0 || tensor->rank == rank, "%s: %s has rank %d; it must be %d", op, what,
@@ -24,6 +23,32 @@ wick_status_t wick_check_dimension(const char* op, int64_t dimension, int rank,
   return WICK_OK;
 }
 
+wick_status_t wick_check_distinct_dimensions(const char* op, wick_ints_t dimensions, int rank,
+                                             int* out_dimensions) {
+  bool seen[WICK_MAX_RANK] = {false};
+  for (int64_t i = 0; i < dimensions.count; i++) {
+    int dimension = 0;
+    WICK_TRY(wick_check_dimension(op, dimensions.values[i], rank, &dimension));
+    WICK_REQUIRE(!seen[dimension], "%s: dimension %d comes twice; each may come once", op,
+                 dimension);
+    seen[dimension] = true;
+    out_dimensions[i] = dimension;
+  }
+  return WICK_OK;
+}
+
+wick_status_t wick_check_placement(const char* op, const int32_t* layout, const int32_t* device) {
+  // PyTorch's code for each of the two is 0.
+  if (layout && *layout != 0) {
+    return WICK_FAIL(WICK_UNSUPPORTED, "%s: layout %d; Wick has only strided tensors", op, *layout);
+  }
+  if (device && *device != 0) {
+    return WICK_FAIL(WICK_UNSUPPORTED, "%s: device type %d; this build has only the CPU", op,
+                     *device);
+  }
+  return WICK_OK;
+}
+
 wick_status_t wick_check_broadcast(const char* op, const int64_t* sizes, int rank,
                                    wick_tensor_t* shape) {
   while (shape->rank < rank) *shape = wick_view_unsqueeze(shape, 0);
@@ -35,6 +60,14 @@ wick_status_t wick_check_broadcast(const char* op, const int64_t* sizes, int ran
                  op, common[d], sizes[d], d - rank);
     if (sizes[d] != 1) common[d] = sizes[d];
   }
+  return WICK_OK;
+}
+
+wick_status_t wick_check_floating(const char* op, const wick_tensor_t* tensor) {
+  const wick_dtype_t dtype = tensor->dtype;
+  WICK_REQUIRE(wick_dtype_kind(dtype) == WICK_KIND_FLOATING && wick_dtype_bytes(dtype) > 1,
+               "%s: dtype %s; it must be float16, bfloat16, float32 or float64", op,
+               wick_dtype_name(dtype));
   return WICK_OK;
 }
 

@@ -18,14 +18,23 @@ from unittest.mock import patch
 import torch
 from torch import fx
 from torch._export.utils import _compiling_state_context
-from torch._inductor import codecache, compile_fx, cpp_builder, ir, lowering, scheduler
+from torch._inductor import (
+    codecache,
+    compile_fx,
+    cpp_builder,
+    decomposition,
+    ir,
+    lowering,
+    scheduler,
+)
 from torch._inductor.codegen import common, cpp, cpp_utils
 from torch._inductor.codegen.cpp_wrapper_cpu import CppWrapperCpu
+from torch._inductor.kernel import mm
 from torch._inductor.virtualized import V
 from torchgen.aoti import fallback_ops
 
 from wick.errors import Error, summary
-from wick.exporter import c_text, coverage, layers
+from wick.exporter import c_text, coverage, decompositions, layers
 
 _OPTIONS: dict[str, Any] = {
     "cpp.threads": 1,
@@ -38,6 +47,10 @@ _OPTIONS: dict[str, Any] = {
     "pattern_matcher": False,
     "layout_optimization": False,
     "freezing": False,
+    # The shim draws random numbers, in the program's order, so they are eager PyTorch's.
+    "fallback_random": True,
+    # Otherwise x.half().float() would be x, and fused steps in a half type would not round.
+    "emulate_precision_casts": True,
     "max_autotune": False,
     "max_autotune_gemm": False,
     "size_asserts": False,
@@ -47,6 +60,13 @@ _OPTIONS: dict[str, Any] = {
     # shim/prelude/layers.h declares them.
     "aot_inductor.custom_ops_to_c_shims": {operator: [] for operator in layers.OPERATORS},
 }
+
+# Inductor's own versions hold only for the example's image size, so the shim's are called.
+_ADAPTIVE_POOLS = [
+    getattr(torch.ops.aten, f"{name}{axes}d").default
+    for name in ("_adaptive_avg_pool", "adaptive_max_pool")
+    for axes in (2, 3)
+]
 
 # Inductor's settings and these patches are global.
 _lock = threading.Lock()
@@ -83,6 +103,10 @@ def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
             (cpp_builder, "is_msvc_cl", lambda: False),
             # Two passes vectorise, and Welford's one does not.
             (lowering, "use_two_step_variance", lambda *args, **kwargs: True),
+            # Weights are stored row-major, and Wick's scaled product takes any strides.
+            (mm, "check_supported_striding", lambda *args, **kwargs: None),
+            (compile_fx, "select_decomp_table", _decomposition_table),
+            (cpp.CppOverrides, "truncdiv", staticmethod("wick::divide({}, {})".format)),
             (cpp.LoopLevel, "lines", _loop_lines),
             (cpp.CppKernel, "device_assert_async", _assert_tensor),
             (ir.AssertScalar, "codegen", _assert_scalar),
@@ -92,6 +116,7 @@ def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
             *_IndexChecks(input_names).patches(),
         ]:
             stack.enter_context(patch.object(owner, name, replacement))
+        stack.enter_context(patch.dict(lowering.lowerings, _adaptive_pool_calls()))
         stack.enter_context(_without_onednn())
         stack.enter_context(_compiling_state_context())
         try:
@@ -102,6 +127,15 @@ def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
             raise Error(f"PyTorch's compiler cannot take this model: {summary(cause)}") from error
     coverage.require_supported(result.calls, result.body)
     return result
+
+
+def _decomposition_table() -> dict[Any, Any]:
+    table = decompositions.merged_with(decomposition.select_decomp_table())
+    return {operator: rule for operator, rule in table.items() if operator not in _ADAPTIVE_POOLS}
+
+
+def _adaptive_pool_calls() -> dict[Any, Any]:
+    return {operator: lowering.fallback_handler(operator, False) for operator in _ADAPTIVE_POOLS}
 
 
 @contextlib.contextmanager
@@ -139,6 +173,12 @@ class _Wrapper(CppWrapperCpu):
     ) -> None:
         self.kernel_declarations.splice(f"\n{kernel_body}\n")
 
+    def generate_c_shim_fallback_kernel(self, fallback_kernel: Any, args: list[str]) -> None:
+        # Inductor would pass a null result to an operator that returns nothing.
+        outputs = fallback_kernel.outputs if fallback_kernel.op_overload._schema.returns else []
+        with patch.object(fallback_kernel, "outputs", outputs):
+            super().generate_c_shim_fallback_kernel(fallback_kernel, args)
+
     def codegen_device(self, device: torch.device) -> str:
         return f"aoti_torch_device_type_{device.type}(), 0"
 
@@ -157,6 +197,8 @@ class _Wrapper(CppWrapperCpu):
     def val_to_arg_str_for_prim_type(self, val: Any, type_: Any) -> str:
         if isinstance(val, str):
             return c_text.string(val)
+        if isinstance(val, int) and isinstance(type_, torch.NumberType) and float(val) != val:
+            raise Error(f"the scalar {val} would be rounded to a double; make it a 0-d tensor")
         return super().val_to_arg_str_for_prim_type(val, type_)
 
 
@@ -315,6 +357,11 @@ def _outside_strings(pattern: str, replacement: str, code: str) -> str:
 
 def _tidy(code: str) -> str:
     code = re.sub(r"^\s*//.*\n", "", code, flags=re.MULTILINE)
+    # Inductor drops the status of a few calls that write in place.
+    code = re.sub(
+        r"^( *)(aoti_torch_\w+\(.*\));$", r"\1check_status(\2);", code, flags=re.MULTILINE
+    )
+    code = _outside_strings(rf"-{2**63}L?\b", "INT64_MIN", code)
     # Inductor counts on `long` having 64 bits, but on wasm32 it has 32.
     code = _outside_strings(r"\b(\d+)L\b", r"INT64_C(\1)", code)
     return _outside_strings(r"<long>", "<int64_t>", code)

@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import threading
 import weakref
-from ctypes import POINTER, byref, c_char_p, c_int, c_int32, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, byref, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ import torch
 
 from wick import dtypes
 from wick.errors import Error
-from wick.manifest import WEIGHTS_FILE, Manifest
+from wick.manifest import WEIGHTS_FILE, Entry, Manifest
 
 _OUT = POINTER(c_void_p)
 _SIZES = POINTER(c_int64)
@@ -31,6 +31,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "wick_model_create": (c_int32, c_void_p, c_void_p, _OUT),
     "wick_model_destroy": (None, c_void_p),
     "wick_model_reset": (c_int32, c_void_p),
+    "wick_model_seed": (c_int32, c_void_p, c_uint64),
     "wick_model_run": (c_int32, c_void_p, _OUT, c_size_t, _OUT, c_size_t, c_void_p),
     "wick_tensor_wrap": (c_int32, c_void_p, c_size_t, c_int32, _SIZES, _SIZES, c_int, _OUT),
     "wick_tensor_release": (None, c_void_p),
@@ -40,9 +41,12 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
 }
 
 
+class _RunOptions(ctypes.Structure):
+    _fields_ = (("struct_size", c_size_t), ("entry", c_char_p))
+
+
 class NativeRunner:
     def __init__(self, folder: Path, manifest: Manifest) -> None:
-        self._manifest = manifest
         self._lock = threading.Lock()
         with contextlib.ExitStack() as held:
             try:
@@ -66,9 +70,10 @@ class NativeRunner:
             held.callback(library.wick_model_destroy, self._model)
             self._finalizer = weakref.finalize(self, held.pop_all().close)
 
-    def run(self, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
-        """Takes and gives flat lists, in the order of the manifest's ports."""
-        ports = self._manifest.outputs
+    def run(self, entry: Entry, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
+        """Takes and gives flat lists, in the order of the entry point's ports."""
+        ports = entry.outputs
+        options = byref(_RunOptions(ctypes.sizeof(_RunOptions), entry.name.encode()))
         plain = [tensor.detach().resolve_conj().resolve_neg() for tensor in inputs]
         with self._lock, contextlib.ExitStack() as held:
             self._require_open()
@@ -78,7 +83,9 @@ class NativeRunner:
                 held.callback(self._c.wick_tensor_release, handles[index])
             outputs = (c_void_p * len(ports))()
             self._check(
-                self._c.wick_model_run(self._model, handles, len(plain), outputs, len(ports), None)
+                self._c.wick_model_run(
+                    self._model, handles, len(plain), outputs, len(ports), options
+                )
             )
             for output in outputs:
                 held.callback(self._c.wick_tensor_release, output)
@@ -88,6 +95,11 @@ class NativeRunner:
         with self._lock:
             self._require_open()
             self._check(self._c.wick_model_reset(self._model))
+
+    def seed(self, seed: int) -> None:
+        with self._lock:
+            self._require_open()
+            self._check(self._c.wick_model_seed(self._model, seed))
 
     def close(self) -> None:
         with self._lock:
