@@ -24,7 +24,7 @@ static wick_status_t resize(const char* op, wick_tensor_t* self, wick_ints_t siz
   const int last = resized.rank - 1;
   if (format != ROW_MAJOR) resized = wick_view_move(&resized, 1, last);
   int64_t stride = 1;
-  for (int d = last; d >= 0; d--) {
+  for (int d = resized.rank; d-- > 0;) {
     resized.strides[d] = stride;
     if (resized.sizes[d]) stride *= resized.sizes[d];
   }

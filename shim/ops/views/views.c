@@ -121,7 +121,7 @@ static bool find_strides(const wick_tensor_t* base, wick_tensor_t* view) {
 
 wick_status_t wick_aten_reshape(const wick_tensor_t* self, wick_ints_t shape,
                                 wick_tensor_t** out_tensor) {
-  if (shape.count > WICK_MAX_RANK) {
+  if ((uint64_t)shape.count > WICK_MAX_RANK) {
     return WICK_FAIL(WICK_UNSUPPORTED, "reshape: rank %" PRId64 "; Wick stops at %d", shape.count,
                      WICK_MAX_RANK);
   }
