@@ -211,7 +211,12 @@ int64_t wick_tensor_numel(const wick_tensor_t* tensor) {
 
 void* wick_tensor_data(const wick_tensor_t* tensor) {
   if (!tensor->storage || !tensor->storage->data) return NULL;
-  return tensor->storage->data + (size_t)tensor->offset * wick_dtype_bytes(tensor->dtype);
+  // An empty tensor may have any offset, even one that no pointer can reach.
+  size_t start = 0;
+  const bool far =
+      __builtin_mul_overflow(tensor->offset, wick_dtype_bytes(tensor->dtype), &start) ||
+      start > tensor->storage->bytes;
+  return tensor->storage->data + (far ? 0 : start);
 }
 
 bool wick_tensor_is_contiguous(const wick_tensor_t* tensor) {

@@ -11,6 +11,7 @@ namespace wick::test {
 namespace {
 
 using Resize = LeakCheckedTest;
+using Storages = LeakCheckedTest;
 using Values = std::vector<float>;
 
 wick_status_t ResizeTo(const Tensor& tensor, int64_t bytes) {
@@ -53,6 +54,13 @@ TEST_F(Resize, AViewPastTheEndIsRefusedUntilTheStorageGrowsAgain) {
   ASSERT_OK(ResizeTo(base, 16));
   ASSERT_OK(aoti_torch_copy_(cut, whole, 0));
   EXPECT_EQ(FloatsOf(last), Values{8});
+}
+
+TEST_F(Storages, AnEmptyViewPointsIntoItsStorageWhateverItsOffset) {
+  const Tensor base = Floats({2}, {1, 2});
+  for (const int64_t offset : {int64_t{3}, INT64_MAX - 1}) {
+    EXPECT_EQ(wick_tensor_data(View(base, {0}, {1}, offset).get()), wick_tensor_data(base.get()));
+  }
 }
 
 TEST_F(Resize, AFailureChangesNothing) {

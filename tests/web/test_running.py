@@ -125,6 +125,18 @@ def test_each_model_has_its_own_state_which_reset_restores(host, lookup):
     assert host.evaluate(lookup, PRELUDE + script, json=GOOD) == [1, 2, 1, 1, 2]
 
 
+def test_a_seed_is_a_safe_integer_or_a_bigint(host, lookup):
+    script = """
+        const model = await load();
+        const codes = [];
+        for (const seed of [7, -1, 2n ** 64n - 1n, 0.5, 2 ** 53, 2n ** 64n, "7", undefined]) {
+            codes.push(await model.seed(seed).then(() => "ok", (error) => error.code));
+        }
+        return codes;
+    """
+    assert host.evaluate(lookup, script) == ["ok"] * 3 + ["INVALID_ARGUMENT"] * 5
+
+
 @torch.no_grad()
 def test_results_outlive_the_model(host, lookup):
     script = """
