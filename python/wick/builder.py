@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wick import model_file, output_folder, progress, sdk, shim, targets, workspace
+from wick import model_file, output_folder, progress, sdk, shim, targets, torch_version, workspace
 from wick.errors import Error
 from wick.manifest import WEIGHTS_FILE, Manifest
 
@@ -80,11 +80,12 @@ def _write_bundle(
     sources = given if isinstance(given, Mapping) else {"forward": given}
     if not sources or not all(isinstance(key, str) and key.isprintable() for key in sources):
         raise Error("a dict of entry points needs at least one, and a printable name for each")
-    programs = {key: _program(source, imports) for key, source in sources.items()}
-    with progress.step("generating code"):
-        from wick.exporter import bundle
+    with torch_version.noting_if_untested():
+        programs = {key: _program(source, imports) for key, source in sources.items()}
+        with progress.step("generating code"):
+            from wick.exporter import bundle
 
-        bundle.write(programs, name, folder)
+            bundle.write(programs, name, folder)
 
 
 def _program(source: object, imports: Sequence[str]) -> ExportedProgram:
