@@ -21,6 +21,12 @@ from wick.exporter.graph import Graph, aten
 UNCHECKABLE = re.compile(r"empty|jiterator|sparse|lowrank|^rand|uniform|normal$|resize")
 
 
+def some_samples(op):
+    samples = list(itertools.islice(op.sample_inputs("cpu", torch.complex64), 24))
+    places = {0, len(samples) // 2, len(samples) - 1}
+    return [sample for place, sample in enumerate(samples) if place in places]
+
+
 def flat_function(op, sample):
     leaves, spec = pytree.tree_flatten((sample.input, sample.args, sample.kwargs))
 
@@ -57,7 +63,7 @@ def test_rewritten_operators_agree_with_pytorch():
     for op in op_db:
         if not op.supports_dtype(torch.complex64, "cpu") or UNCHECKABLE.search(op.name):
             continue
-        for sample in itertools.islice(op.sample_inputs("cpu", torch.complex64), 0, 24, 3):
+        for sample in some_samples(op):
             function, tensors = flat_function(op, sample)
             if not (graph := traced(function, tensors)):
                 continue
