@@ -86,4 +86,5 @@ def test_each_function_agrees_with_pytorch(tmp_path):
     program = torch.export.export(Families(), trials[0])
     model = wick.load(wick.build(program, target="native", out=tmp_path / "model"))
     for trial in trials:
-        assert_close(model(*trial), Families()(*trial))
+        # An empty segment has a mean of NaN.
+        assert_close(model(*trial), Families()(*trial), equal_nan=True)
