@@ -22,7 +22,9 @@ WIDTH, TOKENS, FEW_LAYERS, FACTOR, ROUNDS = 128, 64, 6, 10, 15
 
 
 def transformer(layers: int) -> nn.Module:
-    blocks = (nn.TransformerEncoderLayer(WIDTH, 4, 4 * WIDTH, batch_first=True) for _ in range(layers))
+    blocks = (
+        nn.TransformerEncoderLayer(WIDTH, 4, 4 * WIDTH, batch_first=True) for _ in range(layers)
+    )
     return nn.Sequential(*blocks).eval()
 
 
@@ -62,8 +64,13 @@ def main() -> None:
         folder = Path(temporary)
         for target in ("web", "native"):
             build(transformer(1), target, folder / "warm")
-            few, many = build(small, target, folder / "small"), build(large, target, folder / "large")
-            print(f"{target} build, {FACTOR} times the layers: {many / few:.1f}x ({few:.1f} s to {many:.1f} s)")
+            few, many = (
+                build(small, target, folder / "small"),
+                build(large, target, folder / "large"),
+            )
+            print(
+                f"{target} build, {FACTOR} times the layers: {many / few:.1f}x ({few:.1f} s to {many:.1f} s)"
+            )
 
         runs = [
             runner(small, folder / "small", 1),

@@ -118,7 +118,12 @@ export class WasmModel implements Model<object, object> {
   }
 
   /** `handles` holds the inputs and then the outputs. */
-  #collect(wasm: Wasm, signature: Signature, inputs: Input[], handles: Pointer[]): Record<string, Tensor> {
+  #collect(
+    wasm: Wasm,
+    signature: Signature,
+    inputs: Input[],
+    handles: Pointer[],
+  ): Record<string, Tensor> {
     inputs.forEach(({ tensor, mutated }, index) => {
       if (mutated) copyBack(wasm, handles[index] as Pointer, tensor);
     });

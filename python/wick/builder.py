@@ -66,7 +66,9 @@ def build(
     return out
 
 
-def export(source: Source | Mapping[str, Source], out: Path, name: str | None, imports: Sequence[str]) -> None:
+def export(
+    source: Source | Mapping[str, Source], out: Path, name: str | None, imports: Sequence[str]
+) -> None:
     with output_folder.replacing(out) as folder:
         _write_bundle(source, folder, name, imports)
 

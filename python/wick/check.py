@@ -46,7 +46,9 @@ def run(folder: Path, source: Path, imports: Sequence[str], tolerance: float | N
             for port, got, wanted in rows:
                 result = compare(got, wanted, tolerance)
                 verdict = "ok" if result.agrees else "DIFFERS"
-                lines.append(f"  {verdict:8}{printable(port.name)} {describe(wanted)}: {result.text}")
+                lines.append(
+                    f"  {verdict:8}{printable(port.name)} {describe(wanted)}: {result.text}"
+                )
                 if not result.agrees and failed is None:
                     failed = inputs
     print("\n".join(lines), flush=True)
@@ -58,7 +60,9 @@ def run(folder: Path, source: Path, imports: Sequence[str], tolerance: float | N
     print(f"{folder} matches PyTorch")
 
 
-def _trials(ports: list[Port], example: list[torch.Tensor]) -> Iterator[tuple[str, list[torch.Tensor]]]:
+def _trials(
+    ports: list[Port], example: list[torch.Tensor]
+) -> Iterator[tuple[str, list[torch.Tensor]]]:
     yield "example inputs", example
     smallest = [
         tensor[tuple(slice(size.min or size.scale) for size in port.shape)]

@@ -48,7 +48,9 @@ def _compare_weights(folder: Path, reference: Reference, bundle: Path) -> str | 
         name = key.partition(":")[2]
         # A layer's bias is stored under its weight's name.
         names = (name, name.removesuffix(".bias"))
-        holders = [n for n in reference.module.graph.nodes if n.op == "get_attr" and n.target in names]
+        holders = [
+            n for n in reference.module.graph.nodes if n.op == "get_attr" and n.target in names
+        ]
         users = [user for holder in holders for user in holder.users]
         node = f"The first node that differs is {_describe(min(users))}\n" if users else ""
         return (
@@ -62,7 +64,9 @@ def _digests(path: Path) -> dict[str, bytes]:
     with path.open("rb") as file:
         header = json.loads(file.read(*struct.unpack("<Q", file.read(8))))
         del header["__metadata__"]
-        lengths = {key: item["data_offsets"][1] - item["data_offsets"][0] for key, item in header.items()}
+        lengths = {
+            key: item["data_offsets"][1] - item["data_offsets"][0] for key, item in header.items()
+        }
         return {key: hashlib.sha256(file.read(length)).digest() for key, length in lengths.items()}
 
 
@@ -90,7 +94,9 @@ def _compare_nodes(
     for node in steps.traced.graph.nodes:
         for got, wanted in zip(actual.get(node.name, []), expected.get(node.name, []), strict=True):
             if not (result := compare(got, wanted, tolerance)).agrees:
-                return f"The first node that differs is {_describe(node)}\nIts result: {result.text}."
+                return (
+                    f"The first node that differs is {_describe(node)}\nIts result: {result.text}."
+                )
     return (
         "Its weights are the same, and no node differs in a new build that returns them all. "
         "Build it again; if it still differs, the cause is in how Wick fuses those nodes."

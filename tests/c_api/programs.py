@@ -56,7 +56,9 @@ def run(program, arguments, trials):
     paths = [program.with_name(f"trial{index}") for index in range(len(trials))]
     for path, tensors in zip(paths, trials, strict=True):
         path.write_bytes(_pack([len(tensors)]) + b"".join(map(_encode, tensors)))
-    result = subprocess.run([program, *arguments, *paths], capture_output=True, text=True, check=False)
+    result = subprocess.run(
+        [program, *arguments, *paths], capture_output=True, text=True, check=False
+    )
     assert (result.returncode, result.stderr) == (0, "")
     return result.stdout.splitlines(), [_decode(io.BytesIO(path.read_bytes())) for path in paths]
 

@@ -12,7 +12,12 @@ from wick import builder
 from wick.manifest import WEIGHTS_FILE
 
 # A convolutional network, one with state, and one whose shapes depend on its data.
-STRESSED = ["arch/unet", "edge/kv_cache", "ops/data_dependent_shapes", "core/transformer_encoder_padded"]
+STRESSED = [
+    "arch/unet",
+    "edge/kv_cache",
+    "ops/data_dependent_shapes",
+    "core/transformer_encoder_padded",
+]
 
 
 @pytest.fixture(scope="module")
@@ -20,14 +25,18 @@ def link(tmp_path_factory):
     @functools.cache
     def export(name):
         case, bundle = CASES[name](), tmp_path_factory.mktemp("bundle")
-        program = torch.export.export(case.model, case.trials[0], dynamic_shapes=case.dynamic_shapes)
+        program = torch.export.export(
+            case.model, case.trials[0], dynamic_shapes=case.dynamic_shapes
+        )
         builder.export(program, bundle, None, ())
         return bundle
 
     @functools.cache
     def link(name, source, config):
         output = tmp_path_factory.mktemp("program") / source
-        return programs.link_sanitized(source, export(name), config, output), export(name) / WEIGHTS_FILE
+        return programs.link_sanitized(source, export(name), config, output), export(
+            name
+        ) / WEIGHTS_FILE
 
     return link
 

@@ -39,13 +39,22 @@ FILES = {
         "is cut off or damaged; copy it again",
     ),
     "damaged": (lambda model, pt2, path: flip_a_weight(pt2, path), "is cut off or damaged"),
-    "state_dict": (lambda model, pt2, path: torch.save(model.state_dict(), path), "state_dict" + HOW),
+    "state_dict": (
+        lambda model, pt2, path: torch.save(model.state_dict(), path),
+        "state_dict" + HOW,
+    ),
     "old state_dict": (
         lambda model, pt2, path: torch.save({}, path, _use_new_zipfile_serialization=False),
         "state_dict" + HOW,
     ),
-    "safetensors": (lambda model, pt2, path: save_file(model.state_dict(), path), "state_dict" + HOW),
-    "TorchScript": (lambda model, pt2, path: torch.jit.script(model).save(path), "TorchScript" + HOW),
+    "safetensors": (
+        lambda model, pt2, path: save_file(model.state_dict(), path),
+        "state_dict" + HOW,
+    ),
+    "TorchScript": (
+        lambda model, pt2, path: torch.jit.script(model).save(path),
+        "TorchScript" + HOW,
+    ),
     "ONNX": (lambda model, pt2, path: write_onnx(model, path), "ONNX" + HOW),
     "text": (lambda model, pt2, path: path.write_text("import torch\n"), "unknown kind" + HOW),
     "folder": (lambda model, pt2, path: path.mkdir(), "has no wick.json; give a folder made by"),
@@ -134,7 +143,9 @@ def test_import_gives_a_fresh_process_the_users_types_and_operators(tmp_path, mo
     assert not (tmp_path / "out").exists()
     assert "error" not in build("Typed.pt2", "--import", "users_code")
     assert "it calls users.twice.default; pass --import MODULE" in build("Custom.pt2")
-    assert re.search(r"users\.twice, at .*users_code\.py", build("Custom.pt2", "--import", "users_code.py"))
+    assert re.search(
+        r"users\.twice, at .*users_code\.py", build("Custom.pt2", "--import", "users_code.py")
+    )
     assert wick.load(tmp_path / "out")(torch.ones(2))["score"].tolist() == [2, 2]
 
 
@@ -143,7 +154,11 @@ def test_a_folder_with_someone_elses_files(command, small_pt2, tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text('{"files": []}')
     before = contents(tmp_path)
-    for arguments in (["build", small_pt2, "--target=web"], ["export", small_pt2], ["sdk", "--target=web"]):
+    for arguments in (
+        ["build", small_pt2, "--target=web"],
+        ["export", small_pt2],
+        ["sdk", "--target=web"],
+    ):
         status, printed = command(*arguments, "-o", tmp_path)
         assert status == 1
         assert f"did not write ({name.split('/')[0]}); move them away" in printed

@@ -13,7 +13,9 @@ from tests.harness import assert_matches, contents, eager, run_wick
 from tests.models.cases import net
 from wick.manifest import WEIGHTS_FILE
 
-WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from wick.cli import main; sys.exit(main())"
+WITHOUT_TORCH = (
+    "import sys; sys.modules['torch'] = None; from wick.cli import main; sys.exit(main())"
+)
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +52,10 @@ def test_a_damaged_or_newer_bundle_is_refused(bundle, tmp_path):
 
     for index, (spoil, message) in enumerate(
         [
-            (lambda folder: os.truncate(folder / WEIGHTS_FILE, 500), "cut off or not this bundle's"),
+            (
+                lambda folder: os.truncate(folder / WEIGHTS_FILE, 500),
+                "cut off or not this bundle's",
+            ),
             (lambda folder: (folder / "model.cpp").unlink(), "has lost model.cpp"),
             (lambda folder: os.truncate(folder / "wick.json", 50), "wick.json is damaged"),
             (newer, "has format 99, and this Wick reads 1; upgrade it"),

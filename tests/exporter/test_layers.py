@@ -83,7 +83,11 @@ def test_convolutions_and_pools_of_every_form(tmp_path):
 def test_attention_that_broadcasts(tmp_path):
     def forward(m, q, k, bias):
         attend = F.scaled_dot_product_attention
-        return attend(q, k, k, bias), attend(q, k[:1], k[:1]), attend(q[0], k[0], k[0], is_causal=True)
+        return (
+            attend(q, k, k, bias),
+            attend(q, k[:1], k[:1]),
+            attend(q[0], k[0], k[0], is_causal=True),
+        )
 
     calls, _ = check(net(forward), [(randn(2, 3, 5, 8), randn(2, 3, 6, 8), randn(5, 6))], tmp_path)
     assert calls["attention"] >= 1
@@ -94,7 +98,11 @@ def test_narrow_weights_stay_narrow(tmp_path):
         return F.linear(x, m.codes.float() * m.scales), x + m.row.expand(256, 256)[:2]
 
     codes = torch.randint(-100, 100, (256, 256), dtype=torch.int8)
-    check(net(forward, codes=codes, scales=randn(256, 1), row=randn(256)), [(randn(2, 256),)], tmp_path)
+    check(
+        net(forward, codes=codes, scales=randn(256, 1), row=randn(256)),
+        [(randn(2, 256),)],
+        tmp_path,
+    )
     assert Manifest.read(tmp_path).weights_bytes < 1.1 * codes.nbytes
 
 

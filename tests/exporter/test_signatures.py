@@ -66,7 +66,10 @@ def test_nested_arguments_keep_their_names_and_shape(tmp_path):
         (lambda: loaded(x, past, gian=x), "'gian': unknown"),
         (lambda: loaded(x, {"k": [x]}, **kwargs), "'past.k': it must be a list of 2"),
         (lambda: loaded(x, past, gain=1.0), "'gain': a float; it must be a tensor"),
-        (lambda: loaded(x[:2], past, **kwargs), "it must be 2, to go with dimension 0 of input 'x'"),
+        (
+            lambda: loaded(x[:2], past, **kwargs),
+            "it must be 2, to go with dimension 0 of input 'x'",
+        ),
     ]:
         with pytest.raises(wick.Error, match=message):
             call()

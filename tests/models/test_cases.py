@@ -22,7 +22,9 @@ def bundle_of(tmp_path_factory):
     @functools.cache
     def export(name):
         case, folder = CASES[name](), tmp_path_factory.mktemp("case")
-        program = torch.export.export(case.model, case.trials[0], dynamic_shapes=case.dynamic_shapes)
+        program = torch.export.export(
+            case.model, case.trials[0], dynamic_shapes=case.dynamic_shapes
+        )
         torch.export.save(program, folder / "case.pt2")
         builder.export(folder / "case.pt2", folder / "bundle", None, ())
         return folder / "bundle"

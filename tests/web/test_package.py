@@ -8,7 +8,6 @@ import subprocess
 
 import pytest
 
-import wick
 from tests.web.hosts import ROOT
 from tests.web.models import HOSTILE_NAMES, Assorted
 from wick import web_package

@@ -13,8 +13,22 @@ from torch.export import ExportedProgram
 
 from wick import output_folder, workspace
 from wick.errors import Error, summary
-from wick.exporter import randomness, storage, coverage, folding, headers, inductor, lowering, signature, source, weights
-from wick.exporter import complex_numbers, guards, histograms, strides
+from wick.exporter import (
+    complex_numbers,
+    coverage,
+    folding,
+    guards,
+    headers,
+    histograms,
+    inductor,
+    lowering,
+    randomness,
+    signature,
+    source,
+    storage,
+    strides,
+    weights,
+)
 from wick.exporter.graph import Constant, from_program, written_buffers
 from wick.manifest import WEIGHTS_FILE, Manifest
 

@@ -63,8 +63,12 @@ class Assumptions:
             if ".size()" in rule and not re.search(r"\.(stride|storage_offset)\(", rule)
         ]
         given = set(program.graph_signature.user_inputs)
-        values = [node.meta.get("val") for node in program.graph.find_nodes(op="placeholder") if node.name in given]
-        tensors = [value for value in values if isinstance(value, torch.Tensor)]
+        values = [
+            node.meta.get("val")
+            for node in program.graph.find_nodes(op="placeholder")
+            if node.name in given
+        ]
+        tensors: list[Any] = [value for value in values if isinstance(value, torch.Tensor)]
         self._sizes = {
             (port, dim): size.node.expr
             for port, tensor in enumerate(tensors)
@@ -89,7 +93,9 @@ class Assumptions:
                     "give those sizes a named Dim with bounds, or fix them"
                 ) from None
             names = " and ".join(map(repr, dict.fromkeys(translator.names)))
-            readable = re.sub(r"L\['flat_args'\]\[(\d+)\]", lambda m: entry.inputs[int(m[1])].name, rule)
+            readable = re.sub(
+                r"L\['flat_args'\]\[(\d+)\]", lambda m: entry.inputs[int(m[1])].name, rule
+            )
             readable = re.sub(r"L\['(\w+)'\]", r"\1", readable).replace(".size()", ".shape")
             message = f"input {names}: the sizes break a rule that export recorded, {readable}"
             lines.append(f"    WICK_CHECK({condition}, {c_text.string(message)});\n")
@@ -101,14 +107,17 @@ class Assumptions:
         for (port, dim), size in self._sizes.items():
             if self._shapes.replace(size).is_number:
                 raise Error(
-                    f"PyTorch's compiler fixed dimension {dim} of input {entry.inputs[port].name!r} "
-                    f"at {self._shapes.replace(size)}, since an operator needs it so; export it as a fixed size"
+                    f"PyTorch's compiler fixed dimension {dim} of input "
+                    f"{entry.inputs[port].name!r} at {self._shapes.replace(size)}, since an "
+                    "operator needs it so; export it as a fixed size"
                 )
             given = sympy.Symbol(f"L['flat_args'][{port}].size()[{dim}]")
             offset, term = size.as_coeff_Add()
             scale, symbol = term.as_coeff_Mul()
             sources.setdefault(symbol, given if size == symbol else FloorDiv(given - offset, scale))
-        for guard in self._shapes.guards[self._shapes.wick_exported_guards :] if self._shapes else ():
+        for guard in (
+            self._shapes.guards[self._shapes.wick_exported_guards :] if self._shapes else ()
+        ):
             if guard.expr.free_symbols <= sources.keys() and not _is_about_layout(guard):
                 yield PythonPrinter().doprint(guard.expr.xreplace(sources))
 

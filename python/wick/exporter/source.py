@@ -1,4 +1,4 @@
-"""Writes model.cpp: Inductor's code, and the wick_program_t structs that describe it to the runtime."""
+"""Writes model.cpp: Inductor's code, and the structs that describe it to the runtime."""
 
 from __future__ import annotations
 
