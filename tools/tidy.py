@@ -55,7 +55,8 @@ def _portable_flags(arguments: Sequence[str]) -> Iterator[str]:
         if argument in _DROPPED_FLAGS:
             for _ in range(_DROPPED_FLAGS[argument]):
                 next(remaining)
-        elif not argument.startswith("-frandom-seed="):
+        # The second is Emscripten's own.
+        elif not argument.startswith(("-frandom-seed=", "-sSUPPORT_LONGJMP=")):
             yield argument
 
 

@@ -56,7 +56,7 @@ static void print_summary(const wick_tensor_t* tensor) {
 
 // One line for each run of the last dimension.
 static void print_values(const wick_tensor_t* tensor) {
-  const int64_t width = tensor->rank ? tensor->sizes[tensor->rank - 1] : 1;
+  const int64_t width = tensor->rank > 0 ? tensor->sizes[tensor->rank - 1] : 1;
   int64_t done = 0;
   printf("  values:");
   for (wick_rows_t rows = wick_rows(1, &tensor); rows.length; wick_rows_next(&rows)) {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "shim/core/tensor.h"
+#include "shim/ops/cpu.h"
 #include "shim/prelude/layers.h"
 #include "tests/fuzz/source.h"
 #include "tests/support/status.h"
@@ -169,9 +170,15 @@ void CallOne(Source& source, TestAllocator& /*allocator*/) {
     return chosen;
   }();
   ASSERT_FALSE(rows.empty()) << "no row matches WICK_FUZZ_ONLY";
-  const Row& row = rows[source.ConsumeIntegral<uint16_t>() % rows.size()];
+  const size_t choice = source.ConsumeIntegral<uint16_t>();
+  const Row& row = rows[choice % rows.size()];
   Arguments arguments(source);
   wick_thread_seed(0);
+#ifdef WICK_CPU_XNNPACK
+  // Otherwise only this CPU's best kernels would run.
+  static const int isa_count = wick_xnn_isa_count();
+  wick_xnn_limit_isas(isa_count - static_cast<int>(choice / rows.size() % isa_count));
+#endif
   const wick_status_t status = row.call(arguments);
   EXPECT_TRUE(status >= WICK_OK && status <= WICK_OUT_OF_MEMORY) << row.name << ": " << status;
   EXPECT_TRUE(status == WICK_OK || std::string_view(wick_last_error()) != kNoMessage) << row.name;

@@ -27,7 +27,7 @@ double Source::Real() {
   if (!OneIn(8)) return PickValueInArray({1.0, 0.0, 0.5, 2.0, -1.0, 0.1, 3.0, 1e-5, 40.0});
   if (ConsumeBool()) return static_cast<double>(Integer());
   return PickValueInArray<double>(
-      {NAN, INFINITY, -INFINITY, -0.0, 1e308, -1e308, 5e-324, 3e38, 0x1p63});
+      {NAN, HUGE_VAL, -HUGE_VAL, -0.0, 1e308, -1e308, 5e-324, 3e38, 0x1p63});
 }
 
 std::string Source::Text() {
