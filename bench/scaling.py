@@ -68,9 +68,8 @@ def main() -> None:
                 build(small, target, folder / "small"),
                 build(large, target, folder / "large"),
             )
-            print(
-                f"{target} build, {FACTOR} times the layers: {many / few:.1f}x ({few:.1f} s to {many:.1f} s)"
-            )
+            times = f"{many / few:.1f}x ({few:.1f} s to {many:.1f} s)"
+            print(f"{target} build, {FACTOR} times the layers: {times}")
 
         runs = [
             runner(small, folder / "small", 1),
@@ -78,7 +77,7 @@ def main() -> None:
             runner(small, folder / "small", FACTOR),
         ]
         rounds = [[run() for run in runs] for _ in range(ROUNDS)]
-    base, deeper, wider = (statistics.median(times) for times in zip(*rounds, strict=True))
+    base, deeper, wider = (statistics.median(each) for each in zip(*rounds, strict=True))
     print(f"native run, {FACTOR} times the layers: {deeper / base:.1f}x")
     print(f"native run, {FACTOR} times the input: {wider / base:.1f}x")
 

@@ -101,8 +101,9 @@ static wick_status_t row_major(const wick_tensor_t* input, wick_tensor_t** out_i
 }
 
 // Everything made here is in the model's arena, which the caller clears.
-static wick_status_t run_in_arena(const wick_model_t* model, const wick_program_t* program, wick_tensor_t* const* inputs,
-                                  size_t input_count, wick_tensor_t** results) {
+static wick_status_t run_in_arena(const wick_model_t* model, const wick_program_t* program,
+                                  wick_tensor_t* const* inputs, size_t input_count,
+                                  wick_tensor_t** results) {
   WICK_TRY(wick_check_inputs(program, inputs, input_count));
   wick_tensor_t** dense = wick_block_allocate(input_count, sizeof *dense);
   if (!dense) return WICK_OUT_OF_MEMORY;
@@ -144,7 +145,8 @@ wick_status_t wick_model_run(wick_model_t* model, wick_tensor_t* const* inputs, 
     WICK_REQUIRE(program, "run: entry point '%s'; the model has none of that name", options->entry);
   }
   WICK_REQUIRE(output_count == program->output_count,
-               "run: room for %zu outputs; the model gives %zu", output_count, program->output_count);
+               "run: room for %zu outputs; the model gives %zu", output_count,
+               program->output_count);
 
   wick_arena_t* outer = wick_arena_enter(&model->arena);
   wick_generator_t* outer_generator = wick_generator_enter(&model->generator);

@@ -10,8 +10,8 @@
 #include "backends/aten_lite/aten_lite.h"
 #include "backends/xnnpack/xnnpack_backend.h"
 #include "tests/support/status.h"
-#include "tests/support/test_allocator.h"
 #include "tests/support/tensors.h"
+#include "tests/support/test_allocator.h"
 
 namespace wick::test {
 namespace {
@@ -42,7 +42,8 @@ class Agreement : public LeakCheckedTest {
 
   Tensor Dense(const Ints& sizes) {
     Tensor tensor = Empty(WICK_FLOAT32, sizes);
-    std::generate_n(static_cast<float*>(wick_tensor_data(tensor.get())), wick_tensor_numel(tensor.get()),
+    std::generate_n(static_cast<float*>(wick_tensor_data(tensor.get())),
+                    wick_tensor_numel(tensor.get()),
                     [this] { return static_cast<float>(Between(-999, 999)) / 777.0F; });
     return tensor;
   }
@@ -102,7 +103,8 @@ class Agreement : public LeakCheckedTest {
     const std::vector<float> expected = FloatsOf(portable);
     float scale = 1;
     for (const float value : expected) scale = std::max(scale, std::abs(value));
-    for (size_t i = 0; i < expected.size(); i++) ASSERT_NEAR(actual[i], expected[i], 2e-5 * scale) << i;
+    for (size_t i = 0; i < expected.size(); i++)
+      ASSERT_NEAR(actual[i], expected[i], 2e-5 * scale) << i;
   }
 
   std::mt19937 random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): each round seeds it.
@@ -114,7 +116,9 @@ TEST_F(Agreement, Matmul) {
   Repeat([this] {
     const int64_t batch = Between(1, 3), m = Between(1, 20), k = Between(0, 40), n = Between(1, 70);
     const Tensor a = Strided({batch, m, k}), b = Strided({batch, k, n});
-    ExpectSame({batch, m, n}, [&](bool tuned, wick_tensor_t* out) { return LAYER(matmul)(a.get(), b.get(), out); });
+    ExpectSame({batch, m, n}, [&](bool tuned, wick_tensor_t* out) {
+      return LAYER(matmul)(a.get(), b.get(), out);
+    });
   });
 }
 
@@ -161,14 +165,19 @@ TEST_F(Agreement, Pooling) {
     in.back() = sizes.back() = Between(1, 70);
     const Tensor x = Dense(in);
     const wick_average_t average = {Coin(), Coin() ? 0 : Between(1, 5)};
-    ExpectSame(sizes, [&](bool tuned, wick_tensor_t* out) { return LAYER(max_pool)(x.get(), &window, out); });
-    ExpectSame(sizes, [&](bool tuned, wick_tensor_t* out) { return LAYER(average_pool)(x.get(), &window, &average, out); });
+    ExpectSame(sizes, [&](bool tuned, wick_tensor_t* out) {
+      return LAYER(max_pool)(x.get(), &window, out);
+    });
+    ExpectSame(sizes, [&](bool tuned, wick_tensor_t* out) {
+      return LAYER(average_pool)(x.get(), &window, &average, out);
+    });
   });
 }
 
 TEST_F(Agreement, Attention) {
   Repeat([this] {
-    const int64_t batch = Between(1, 2), key_heads = Between(1, 2), heads = key_heads * Between(1, 2);
+    const int64_t batch = Between(1, 2), key_heads = Between(1, 2),
+                  heads = key_heads * Between(1, 2);
     const int64_t queries = Between(1, 35), keys = Between(1, 40), features = Between(1, 9);
     const Ints sizes = {batch, heads, queries, Between(1, 35)};
     const Tensor q = Strided({batch, heads, queries, features});
@@ -176,7 +185,9 @@ TEST_F(Agreement, Attention) {
     const Tensor v = Strided({batch, key_heads, keys, sizes[3]});
     const Tensor mask = Coin() ? Strided({batch, heads, queries, keys}) : nullptr;
     const wick_attention_t options = {mask.get(), Coin(), 0.4, nullptr};
-    ExpectSame(sizes, [&](bool tuned, wick_tensor_t* out) { return LAYER(attention)(q.get(), k.get(), v.get(), &options, out); });
+    ExpectSame(sizes, [&](bool tuned, wick_tensor_t* out) {
+      return LAYER(attention)(q.get(), k.get(), v.get(), &options, out);
+    });
   });
 }
 

@@ -12,7 +12,9 @@ static int64_t read_word(FILE* file) {
   return word;
 }
 
-static void write_word(FILE* file, int64_t word) { REQUIRE(fwrite(&word, sizeof word, 1, file) == 1); }
+static void write_word(FILE* file, int64_t word) {
+  REQUIRE(fwrite(&word, sizeof word, 1, file) == 1);
+}
 
 static size_t bytes_of(const wick_tensor_t* tensor) {
   return (size_t)wick_tensor_numel(tensor) * wick_dtype_bytes(wick_tensor_dtype(tensor));
@@ -60,7 +62,8 @@ void write_tensors(const char* path, const tensors_t* tensors) {
     const wick_tensor_t* tensor = tensors->tensors[i];
     write_word(file, wick_tensor_dtype(tensor));
     write_word(file, wick_tensor_rank(tensor));
-    for (int d = 0; d < wick_tensor_rank(tensor); d++) write_word(file, wick_tensor_sizes(tensor)[d]);
+    for (int d = 0; d < wick_tensor_rank(tensor); d++)
+      write_word(file, wick_tensor_sizes(tensor)[d]);
     REQUIRE(fwrite(wick_tensor_data(tensor), 1, bytes_of(tensor), file) == bytes_of(tensor));
   }
   REQUIRE(fclose(file) == 0);

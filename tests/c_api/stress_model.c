@@ -42,7 +42,8 @@ static wick_status_t run_trial(wick_model_t* model, size_t trial) {
 }
 
 static wick_status_t load(wick_weights_t** out_weights, wick_model_t** out_model) {
-  const wick_status_t status = wick_weights_create(MODEL_PROGRAM(), file.data, file.bytes, out_weights);
+  const wick_status_t status =
+      wick_weights_create(MODEL_PROGRAM(), file.data, file.bytes, out_weights);
   return status == WICK_OK ? wick_model_create(*out_weights, NULL, out_model) : status;
 }
 
@@ -77,7 +78,8 @@ static long meet_the_limit(wick_model_t* model) {
   long refusals = 0;
   for (size_t trial = 1; trial < trial_count; trial++) {
     const wick_status_t status = run(model, &inputs[trial], &expected[trial]);
-    REQUIRE(status == WICK_OK || (status == WICK_OUT_OF_MEMORY && strstr(wick_last_error(), "limit")));
+    REQUIRE(status == WICK_OK ||
+            (status == WICK_OUT_OF_MEMORY && strstr(wick_last_error(), "limit")));
     refusals += status != WICK_OK;
     REQUIRE(run_trial(model, 0) == WICK_OK);
   }
@@ -112,7 +114,8 @@ static void* run_own_instance(void* weights) {
 
 static long share_weights(wick_weights_t* weights) {
   pthread_t threads[THREADS];
-  for (int i = 0; i < THREADS; i++) REQUIRE(!pthread_create(&threads[i], NULL, run_own_instance, weights));
+  for (int i = 0; i < THREADS; i++)
+    REQUIRE(!pthread_create(&threads[i], NULL, run_own_instance, weights));
   for (int i = 0; i < THREADS; i++) REQUIRE(!pthread_join(threads[i], NULL));
   return (long)THREADS * RUNS_PER_THREAD;
 }

@@ -70,9 +70,10 @@ def write(programs: Mapping[str, ExportedProgram], name: str, folder: Path) -> N
 
 def _functional(program: ExportedProgram) -> ExportedProgram:
     try:
-        return program.run_decompositions(histograms.decompositions())
+        functional: ExportedProgram = program.run_decompositions(histograms.decompositions())
     except Exception as error:
         raise Error(f"PyTorch cannot trace the exported model: {summary(error)}") from error
+    return functional
 
 
 def _compile(
