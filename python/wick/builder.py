@@ -20,6 +20,58 @@ if TYPE_CHECKING:
 
     Source = ExportedProgram | str | os.PathLike[str]
 
+# With the build's folder on the search path, NAME.h or libNAME.a would hide one of these.
+_TAKEN = frozenset(
+    [
+        "wick",
+        "c",
+        "m",
+        "dl",
+        "rt",
+        "gcc",
+        "alloca",
+        "assert",
+        "complex",
+        "ctype",
+        "endian",
+        "errno",
+        "fcntl",
+        "features",
+        "fenv",
+        "float",
+        "inttypes",
+        "limits",
+        "locale",
+        "malloc",
+        "math",
+        "memory",
+        "poll",
+        "pthread",
+        "regex",
+        "sched",
+        "search",
+        "setjmp",
+        "signal",
+        "stdalign",
+        "stdarg",
+        "stdatomic",
+        "stdbool",
+        "stddef",
+        "stdint",
+        "stdio",
+        "stdlib",
+        "string",
+        "strings",
+        "tgmath",
+        "threads",
+        "time",
+        "uchar",
+        "unistd",
+        "wchar",
+        "wctype",
+    ]
+)
+
 
 def build(
     program: Source | Mapping[str, Source],
@@ -127,14 +179,13 @@ def _name_from(path: Path) -> str:
 
 
 def _is_valid_name(name: str) -> bool:
-    # libwick.a and wick.h are taken.
-    return bool(re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,199}", name)) and name.lower() != "wick"
+    return bool(re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,199}", name)) and name.lower() not in _TAKEN
 
 
 def _checked_name(name: str) -> str:
     if not _is_valid_name(name):
         raise Error(
             f"the name {name!r} cannot go in C; use a letter, then letters, digits and "
-            "underscores, and not 'wick' itself"
+            "underscores, and not 'wick' or a C header's name"
         )
     return name

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from wick.errors import Error
 
 FILE_NAME = "wick.json"
 WEIGHTS_FILE = "weights.safetensors"
 FORMAT = 1
+
+_Record = TypeVar("_Record", "Size", "Port", "Entry", "Operator", "Manifest")
 
 
 @dataclass(frozen=True)
@@ -114,16 +116,23 @@ class Manifest:
                 raise Error(
                     f"{path} has format {version}, and this Wick reads {FORMAT}; upgrade it"
                 )
-            document["entries"] = [_entry(**entry) for entry in document["entries"]]
-            document["operators"] = [Operator(**operator) for operator in document["operators"]]
-            return Manifest(**document)
+            entries = [_entry(entry) for entry in document["entries"]]
+            operators = [_make(Operator, operator) for operator in document["operators"]]
+            return _make(Manifest, document, entries=entries, operators=operators)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise Error(f"{path} is damaged ({error}); export or build the model again") from None
 
 
-def _entry(name: str, inputs: list[Any], outputs: list[Any], **trees: Any) -> Entry:
-    return Entry(name, [_port(**p) for p in inputs], [_port(**p) for p in outputs], **trees)
+def _make(kind: type[_Record], given: dict[str, Any], **parsed: Any) -> _Record:
+    """A later Wick may add keys without a new format, so unknown ones are passed over."""
+    known = {each.name for each in fields(kind)}
+    return kind(**{key: value for key, value in (given | parsed).items() if key in known})
 
 
-def _port(name: str, dtype: str, shape: list[dict[str, Any]], mutated: bool) -> Port:
-    return Port(name, dtype, [Size(**size) for size in shape], mutated)
+def _entry(given: dict[str, Any]) -> Entry:
+    ports = {side: [_port(port) for port in given[side]] for side in ("inputs", "outputs")}
+    return _make(Entry, given, **ports)
+
+
+def _port(given: dict[str, Any]) -> Port:
+    return _make(Port, given, shape=[_make(Size, size) for size in given["shape"]])

@@ -32,7 +32,7 @@ class Model:
         self._runner = runner
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        """Takes the PyTorch model's arguments, or just its tensors in order.
+        """Takes the arguments as the example gave them, or just the tensors in that order.
 
         The result nests as PyTorch's does, with a dict in place of any class that has fields.
         """

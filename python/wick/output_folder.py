@@ -36,18 +36,29 @@ def replacing(out: Path) -> Iterator[Path]:
     except OSError as error:
         raise Error(f"cannot write to {out}: {error.strerror}; choose another folder") from None
     try:
-        new, old = work / "new", work / "old"
-        new.mkdir()
-        old.mkdir()
-        yield new
-        with workspace.locked(out):
-            _require_own(out)
-            _swap(out, new, old)
+        with workspace.locked(work):
+            new, old = work / "new", work / "old"
+            new.mkdir()
+            old.mkdir()
+            yield new
+            with workspace.locked(out):
+                _require_own(out)
+                _swap(out, new, old)
+                _remove_abandoned_work(out)
+    except OSError as error:
+        raise Error(f"{out} could not be written: {error}") from error
     finally:
         shutil.rmtree(work, ignore_errors=True)
         with contextlib.suppress(OSError):  # Those that hold something stay.
             for folder in created:
                 folder.rmdir()
+
+
+def _remove_abandoned_work(out: Path) -> None:
+    """A live build locks its work folder before it puts anything there; a killed one leaves it."""
+    for work in out.glob(f"{_WORK_PREFIX}*/new"):
+        with contextlib.suppress(OSError), workspace.locked(work.parent, wait=False):
+            shutil.rmtree(work.parent)
 
 
 def _entries(folder: Path) -> list[Path]:

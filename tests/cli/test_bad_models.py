@@ -189,7 +189,7 @@ def test_a_failure_at_the_last_moment_loses_nothing(small_pt2, earlier, monkeypa
         wick.build(small_pt2, target="native", out=earlier)
 
 
-@pytest.mark.parametrize("name", ["wick", "9lives", "a-b", "x();", "", "../up"])
+@pytest.mark.parametrize("name", ["wick", "features", "m", "9lives", "a-b", "x();", "", "../up"])
 def test_a_name_that_cannot_go_in_c(small_pt2, earlier, name):
     with pytest.raises(wick.Error, match="cannot go in C"):
         wick.build(small_pt2, target="native", out=earlier, name=name)

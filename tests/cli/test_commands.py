@@ -76,9 +76,12 @@ def test_a_rebuild_replaces_the_folder_and_leaves_a_loaded_model_alone(tmp_path)
         program = torch.export.export(net(lambda m, x: x * factor), (torch.ones(1),))
         return wick.load(wick.build(program, target="native", out=tmp_path, name=name))
 
+    abandoned = tmp_path / ".wick-killed/new"
+    abandoned.mkdir(parents=True)
     models = [build(2, "a"), build(3, "a"), build(4, "b")]
     assert [model(torch.ones(1)).item() for model in models] == [2, 3, 4]
     assert not (tmp_path / "liba.a").exists()
+    assert not abandoned.parent.exists()
 
 
 def test_inspect(command, small_build, bundle, tmp_path):

@@ -80,6 +80,16 @@ def test_convolutions_and_pools_of_every_form(tmp_path):
     assert calls == {"convolution": 5, "max_pool": 2, "average_pool": 3}
 
 
+def test_convolutions_in_branches_and_loops(tmp_path):
+    def forward(m, x):
+        y = torch.cond(x.sum() > 0, lambda t: m.conv(t).sigmoid(), lambda t: t * 2, (x,))
+        start = torch.zeros((), dtype=torch.long), m.conv(y)
+        return torch.while_loop(lambda i, t: i < 2, lambda i, t: (i + 1, m.conv(t).tanh()), start)
+
+    x = torch.rand(2, 3, 4, 5)
+    check(net(forward, conv=nn.Conv2d(3, 3, 3, padding=1)), [(x,), (-x,)], tmp_path)
+
+
 def test_attention_that_broadcasts(tmp_path):
     def forward(m, q, k, bias):
         attend = F.scaled_dot_product_attention

@@ -146,6 +146,47 @@ def test_inputs_are_written_as_pytorch_writes_them(tmp_path, target):
         assert_matches([loaded(x, y), x], [eager(model, copy, y), copy])
 
 
+def test_writes_to_buffers_do_not_clobber_each_other(tmp_path):
+    def forward(m, x):
+        m.before.copy_(m.now * 1)
+        m.now.copy_(x)
+        left = m.left.clone()
+        m.left.copy_(m.right)
+        m.right.copy_(left)
+        m.grid.copy_(m.grid.T.clone())
+        m.line.copy_(torch.cat([m.line[1:], x[:1]]))
+        return m.before + 0, m.now * 2, m.left - m.right, m.grid + 0, m.line + 0, left
+
+    buffers = {name: randn(3) for name in ("now", "before", "left", "right", "line")}
+    model = net(forward, grid=randn(3, 3), **buffers)
+    loaded = built(model, (randn(3),), tmp_path)
+    for x in randn(4, 3):
+        assert_matches(loaded(x), eager(model, x))
+
+
+def test_a_size_that_squeeze_would_drop_is_refused(tmp_path):
+    model = net(lambda m, x, y: (x.squeeze(), y.squeeze(1)))
+    shapes = ({0: Dim("n")}, {0: Dim("m")})
+    loaded = built(model, (randn(3, 1, 2), randn(3, 1)), tmp_path, dynamic_shapes=shapes)
+    good = randn(2, 1, 2), randn(1, 1)
+    assert_matches(loaded(*good), model(*good))
+    with pytest.raises(wick.Error, match=r"input 'x': .*x\.shape\[0\] != 1, as squeeze"):
+        loaded(randn(1, 1, 2), randn(3, 1))
+
+
+def test_faults_in_the_model_itself_are_named(tmp_path):
+    def forward(m, x):
+        return x + m.table[m.rows]
+
+    lookup = net(forward, table=randn(3), rows=tensor([7]))
+    with pytest.raises(wick.Error, match=r"out of bounds.* on weights alone, at .*test_signatures"):
+        built(lookup, (randn(1),), tmp_path)
+    whole = torch.zeros(2, 2)
+    shared = net(lambda m, x: m.row.add_(x) + m.whole, whole=whole, row=whole[0])
+    with pytest.raises(wick.Error, match="buffers 'whole' and 'row' share memory"):
+        built(shared, (randn(2),), tmp_path)
+
+
 def test_a_bad_index_names_the_input_that_it_came_from(tmp_path):
     def forward(m, words, kinds, rows):
         return (m.words(words) + m.kinds(kinds * 2))[rows]

@@ -72,8 +72,21 @@ def _functional(program: ExportedProgram) -> ExportedProgram:
     try:
         functional: ExportedProgram = program.run_decompositions(histograms.decompositions())
     except Exception as error:
+        _refuse_shared_buffers(program)
         raise Error(f"PyTorch cannot trace the exported model: {summary(error)}") from error
     return functional
+
+
+def _refuse_shared_buffers(program: ExportedProgram) -> None:
+    """PyTorch cannot trace a write to one of two such buffers, and does not say so."""
+    owners: dict[int, str] = {}
+    for name, buffer in program.named_buffers():
+        owner = owners.setdefault(buffer.untyped_storage().data_ptr(), name)
+        if owner != name and buffer.numel():
+            raise Error(
+                f"PyTorch cannot trace the exported model, whose buffers {owner!r} and {name!r} "
+                "share memory; if the model writes to them, register only one"
+            )
 
 
 def _compile(

@@ -8,6 +8,8 @@ from typing import Any
 import torch
 from torch import fx
 
+from wick.errors import Error, summary
+from wick.exporter.coverage import source_line
 from wick.exporter.graph import Constant, Graph, value
 
 # What these give is private to PyTorch's build, or is a pointer. Wick packs for itself.
@@ -33,7 +35,11 @@ def fold_constants(graph: Graph) -> None:
         args, kwargs = fx.node.map_arg(
             (node.args, node.kwargs), lambda n: graph.constants[n].tensor.resolve_conj()
         )
-        result: Any = node.target(*args, **kwargs)
+        try:
+            result: Any = node.target(*args, **kwargs)
+        except (RuntimeError, IndexError, ValueError) as error:
+            where = source_line(node.meta.get("stack_trace"))
+            raise Error(f"{summary(error)}, in {node.target} on weights alone{where}") from None
         if isinstance(result, torch.Tensor):
             _replace(graph, node, Constant(constants[0].name, result))
         else:

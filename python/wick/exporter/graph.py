@@ -204,6 +204,11 @@ def _write_mutations(
                 kinds = {torch.SymBool: torch.bool, torch.SymFloat: torch.float64}
                 dtype = kinds.get(type(number), torch.int64)
                 results.append(call(aten.full.default, [], result, dtype=dtype))
+    if writes:
+        # The writes are simultaneous, and any of these may be a view of what another overwrites.
+        # Inductor drops the copies that are not needed.
+        results = [call(aten.clone.default, result) for result in results]
+        writes = [(target, call(aten.clone.default, result)) for target, result in writes]
     for target, result in writes:
         call(aten.copy_.default, target, result)
         graph.mutated.add(target)

@@ -62,6 +62,7 @@ class Assumptions:
             for rule in program._guards_code
             if ".size()" in rule and not re.search(r"\.(stride|storage_offset)\(", rule)
         ]
+        self._squeezed = list(_squeezed_sizes(program))
         given = set(program.graph_signature.user_inputs)
         values = [
             node.meta.get("val")
@@ -83,7 +84,13 @@ class Assumptions:
     def checks(self, entry: Entry, variables: list[str]) -> str:
         """`variables` are the generated code's names for the entry point's inputs."""
         lines = []
-        for rule in dict.fromkeys([*self._recorded, *self._added(entry)]):
+        sources = self._sources(entry)
+        rules = dict.fromkeys([*self._recorded, *self._added(sources)], "")
+        for size in self._squeezed:
+            if size.free_symbols <= sources.keys():
+                rule = PythonPrinter().doprint(sympy.Ne(size.xreplace(sources), 1))
+                rules[rule] = ", as squeeze would drop that dimension; squeeze the others by number"
+        for rule, advice in rules.items():
             translator = _Translator(entry, variables)
             try:
                 condition = translator.to_c(ast.parse(rule, mode="eval").body)
@@ -98,11 +105,12 @@ class Assumptions:
             )
             readable = re.sub(r"L\['(\w+)'\]", r"\1", readable).replace(".size()", ".shape")
             message = f"input {names}: the sizes break a rule that export recorded, {readable}"
+            message += advice
             lines.append(f"    WICK_CHECK({condition}, {c_text.string(message)});\n")
         return "".join(lines)
 
-    def _added(self, entry: Entry) -> Iterator[str]:
-        """The rules that have come since, spelt as export spells its own."""
+    def _sources(self, entry: Entry) -> dict[sympy.Symbol, sympy.Expr]:
+        """Each symbol in terms of an input's size, spelt as export spells it."""
         sources: dict[sympy.Symbol, sympy.Expr] = {}
         for (port, dim), size in self._sizes.items():
             if self._shapes.replace(size).is_number:
@@ -115,11 +123,32 @@ class Assumptions:
             offset, term = size.as_coeff_Add()
             scale, symbol = term.as_coeff_Mul()
             sources.setdefault(symbol, given if size == symbol else FloorDiv(given - offset, scale))
+        return sources
+
+    def _added(self, sources: dict[sympy.Symbol, sympy.Expr]) -> Iterator[str]:
+        """The rules that have come since export."""
         for guard in (
             self._shapes.guards[self._shapes.wick_exported_guards :] if self._shapes else ()
         ):
             if guard.expr.free_symbols <= sources.keys() and not _is_about_layout(guard):
                 yield PythonPrinter().doprint(guard.expr.xreplace(sources))
+
+
+def _squeezed_sizes(program: ExportedProgram) -> Iterator[sympy.Expr]:
+    """Export keeps a dynamic dimension that squeeze would drop at size 1, and records no rule."""
+    aten = torch.ops.aten
+    for node in program.graph.nodes:
+        if getattr(node.target, "overloadpacket", None) in (aten.squeeze, aten.squeeze_):
+            source: Any = node.args[0]
+            shape = source.meta["val"].shape
+            dims: Any = node.args[1] if len(node.args) > 1 else range(len(shape))
+            for dim in [dims] if isinstance(dims, int) else dims:
+                if (
+                    shape
+                    and isinstance(shape[dim], torch.SymInt)
+                    and not shape[dim].node.expr.is_number
+                ):
+                    yield shape[dim].node.expr
 
 
 def _is_about_layout(guard: Any) -> bool:

@@ -29,6 +29,7 @@ from torch._inductor import (
 )
 from torch._inductor.codegen import common, cpp, cpp_utils
 from torch._inductor.codegen.cpp_wrapper_cpu import CppWrapperCpu
+from torch._inductor.fx_passes import post_grad
 from torch._inductor.kernel import mm
 from torch._inductor.virtualized import V
 from torchgen.aoti import fallback_ops
@@ -94,6 +95,10 @@ def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
         return "unused.so"
 
     examples = [node.meta["val"] for node in module.graph.find_nodes(op="placeholder")]
+    options = dict(_OPTIONS)
+    if _overwritten(module.graph):
+        # It would turn `state * 1` into the state itself.
+        options["joint_graph_constant_folding"] = False
     with _lock, contextlib.ExitStack() as stack:
         common.init_backend_registration()
         for owner, name, replacement in [
@@ -107,6 +112,7 @@ def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
             (mm, "check_supported_striding", lambda *args, **kwargs: None),
             (compile_fx, "select_decomp_table", _decomposition_table),
             (cpp.CppOverrides, "truncdiv", staticmethod("wick::divide({}, {})".format)),
+            (post_grad, "remove_noop_ops", _remove_needless_copies),
             (cpp.LoopLevel, "lines", _loop_lines),
             (cpp.CppKernel, "device_assert_async", _assert_tensor),
             (ir.AssertScalar, "codegen", _assert_scalar),
@@ -120,13 +126,41 @@ def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
         stack.enter_context(_without_onednn())
         stack.enter_context(_compiling_state_context())
         try:
-            compile_fx.compile_fx_aot(module, examples, config_patches=_OPTIONS)
+            compile_fx.compile_fx_aot(module, examples, config_patches=options)
         except Exception as error:
             coverage.require_supported(result.calls)
             cause = getattr(error, "inner_exception", error)
             raise Error(f"PyTorch's compiler cannot take this model: {summary(cause)}") from error
     coverage.require_supported(result.calls, result.body)
     return result
+
+
+def _overwritten(graph: fx.Graph) -> list[fx.Node]:
+    writes = graph.find_nodes(op="call_function", target=torch.ops.aten.copy_.default)
+    return [write.args[0] for write in writes]
+
+
+_inductor_remove_noop_ops: Any = post_grad.remove_noop_ops
+
+
+def _remove_needless_copies(graph: fx.Graph) -> None:
+    """Inductor's own pass also drops a copy that keeps a buffer's value from before a write."""
+
+    def storage(value: Any) -> int | None:
+        return value.untyped_storage()._cdata if isinstance(value, torch.Tensor) else None
+
+    overwritten = {storage(node.meta["val"]) for node in _overwritten(graph)}
+
+    def guarded(applies: Any, source: Any) -> tuple[Any, Any]:
+        def applies_safely(*args: Any, **kwargs: Any) -> Any:
+            copied = args[source] if isinstance(source, int) else source(args)
+            return storage(copied) not in overwritten and applies(*args, **kwargs)
+
+        return applies_safely, source
+
+    rules = {operator: guarded(*rule) for operator, rule in post_grad.noop_registry.items()}
+    with patch.dict(post_grad.noop_registry, rules):
+        _inductor_remove_noop_ops(graph)
 
 
 def _decomposition_table() -> dict[Any, Any]:

@@ -24,6 +24,27 @@ def lower(graph: Graph) -> None:
             rule = _RULES.get(node.target)
             if rule and node.users and _is_float32(node):
                 rule(graph, node, arguments(node))
+    _agree_on_strides(graph)
+
+
+def _agree_on_strides(graph: Graph) -> None:
+    """Branches, and the turns of a loop, must give equal strides whichever layers they hold."""
+    for module in graph.modules():
+        for user in list(module.graph.nodes):
+            if user.op == "output" and module is not graph.module:
+                _make_row_major(graph, user, 0)
+            elif user.target is torch.ops.higher_order.while_loop:
+                _make_row_major(graph, user, 2)
+
+
+def _make_row_major(graph: Graph, user: fx.Node, position: int) -> None:
+    def copy(node: fx.Node) -> fx.Node:
+        if not isinstance(value(node), torch.Tensor) or value(node).dim() < 2:
+            return node
+        call = graph.caller(user, node)
+        return call(aten.clone.default, node, memory_format=torch.contiguous_format)
+
+    user.update_arg(position, fx.node.map_arg(user.args[position], copy))
 
 
 def _is_float32(node: object) -> bool:
@@ -43,13 +64,9 @@ def _channels_last(call: Call, node: fx.Node) -> fx.Node:
     return call(aten.permute.default, node, [0, *range(2, value(node).dim()), 1])
 
 
-def _channels_first(call: Call, node: fx.Node, replaced: fx.Node) -> fx.Node:
+def _channels_first(call: Call, node: fx.Node) -> fx.Node:
     last = value(node).dim() - 1
-    result = call(aten.permute.default, node, [0, last, *range(1, last)])
-    # Code outside a branch or loop expects the strides that it was traced with.
-    if any(user.op == "output" for user in replaced.users) and value(replaced).is_contiguous():
-        return call(aten.clone.default, result, memory_format=torch.contiguous_format)
-    return result
+    return call(aten.permute.default, node, [0, last, *range(1, last)])
 
 
 def _per_axis(values: Any, axes: int) -> list[Any]:
@@ -174,7 +191,7 @@ def _convolution(graph: Graph, node: fx.Node, given: dict[str, Any]) -> None:
     window = (stride, padding, dilation, transposed, output_padding, groups)
     image = _channels_last(call, input)
     result = call(layers.convolution, image, weight, bias, *window, *_epilogue(tail, residual))
-    _replace(tail.nodes, _channels_first(call, result, tail.nodes[-1]))
+    _replace(tail.nodes, _channels_first(call, result))
 
 
 def _layer_order(
@@ -216,7 +233,7 @@ def _pool(graph: Graph, node: fx.Node, given: dict[str, Any]) -> None:
         )
     call = graph.caller(node, node)
     result = call(layer, _channels_last(call, given["self"]), *window, *options)
-    _replace([node], _channels_first(call, result, node))
+    _replace([node], _channels_first(call, result))
 
 
 def _adaptive_pool(graph: Graph, node: fx.Node, given: dict[str, Any]) -> None:
@@ -231,7 +248,7 @@ def _adaptive_pool(graph: Graph, node: fx.Node, given: dict[str, Any]) -> None:
     ]
     image = _channels_last(call, input)
     result = call(layers.average_pool, image, kernel, [1] * axes, [0] * axes, False, True, 0)
-    _replace([node], _channels_first(call, result, node))
+    _replace([node], _channels_first(call, result))
 
 
 def _attention(graph: Graph, node: fx.Node, given: dict[str, Any]) -> None:
