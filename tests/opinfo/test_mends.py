@@ -66,6 +66,7 @@ EXACT = {
         ints(2),
     ),
     "large search": (lambda x: torch.searchsorted(x, 2**53 + 1), ints(1, 2**53)),
+    "floor division of floats": (lambda x: (x // 0.1, 7.0 // x), torch.arange(-9.0, 9.0)),
     "floor division overflows": (lambda a, b: (a // b, a % b), ints(LOWEST, 7), ints(-1, -2)),
     "strides of a transposed input": (lambda x: x.as_strided((3, 2), (1, 4), 1), ramp(3, 4).t()),
     "strides of a transposed result": (lambda x: (x.t() + 1).as_strided((5,), (2,)), ramp(3, 4)),
@@ -115,6 +116,11 @@ def test_memory_around_an_input_is_refused(tmp_path, example, message):
 def test_a_scalar_that_a_double_would_round_is_refused(tmp_path):
     with pytest.raises(wick.Error, match="9007199254740993 would be rounded"):
         build({"product": (lambda x: x.addmm(x, x, beta=2**53 + 1), ramp(20, 20).long())}, tmp_path)
+
+
+def test_a_mask_that_broadcasts_its_tensor_is_refused(tmp_path):
+    with pytest.raises(wick.Error, match="masked_select: the mask broadcasts"):
+        build({"select": (torch.masked_select, ramp(4), ramp(3, 4) < 1)}, tmp_path)
 
 
 # A function, its other argument, a good last argument, and bad ones.

@@ -7,17 +7,23 @@ and loops. One that returns NotImplemented leaves that call to Inductor.
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import zip_longest
 from typing import Any, TypeVar
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.fx.experimental.symbolic_shapes import statically_known_true
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+from wick.errors import Error
 
 aten = torch.ops.aten
 
 Decomposition = Callable[..., Any]
 _Function = TypeVar("_Function", bound=Decomposition)
 
+_HALVES = (torch.float16, torch.bfloat16)
 _BY_NAME: dict[str, Decomposition] = {}
 
 
@@ -48,7 +54,7 @@ def _decomposes(*names: str) -> Callable[[_Function], _Function]:
     return register
 
 
-# Errors that eager PyTorch raises, where Inductor would carry on.
+# Checks that Inductor lacks.
 
 
 def _require(condition: Tensor, message: str) -> None:
@@ -94,6 +100,18 @@ def _binary_cross_entropy(self: Tensor, target: Tensor, *args: Any, **kwargs: An
     return NotImplemented
 
 
+@_decomposes("aten.masked_select.default")
+def _masked_select(self: Tensor, mask: Tensor) -> Any:
+    """Export takes the result to be no longer than `self`, even where the mask broadcasts it."""
+    sizes = zip_longest(reversed(self.shape), reversed(mask.shape), fillvalue=1)
+    if any(statically_known_true(a == 1) and not statically_known_true(b == 1) for a, b in sizes):
+        raise Error(
+            "masked_select: the mask broadcasts the tensor, and torch.export records too low a "
+            "bound on the result; expand the tensor first"
+        )
+    return NotImplemented
+
+
 # Results that Inductor rounds in another way.
 
 
@@ -122,6 +140,42 @@ def _linspace(start: Any, end: Any, steps: int, **options: Any) -> Any:
     return torch.where(count < steps // 2, rising, falling).to(dtype)
 
 
+@_decomposes("aten.div.Scalar_mode", "aten.div.Tensor_mode")
+def _divide(self: Any, other: Any, *, rounding_mode: str | None) -> Any:
+    return _floor_divide(self, other) if rounding_mode == "floor" else NotImplemented
+
+
+@_decomposes("aten.floor_divide.Scalar", "aten.floor_divide.default")
+def _floor_divide(self: Any, other: Any) -> Any:
+    """1.0 // 0.1 is 9, as in Python. Inductor rounds the quotient first, and gets 10."""
+    dtype = torch.result_type(self, other)
+    if not dtype.is_floating_point:
+        return NotImplemented
+    wide = torch.promote_types(dtype, torch.float32)
+    a, b = _as_tensor(self, dtype).to(wide), _as_tensor(other, wide)
+    remainder = torch.fmod(a, b)
+    is_over = (remainder != 0) & ((remainder < 0) != (b < 0))
+    nearly_whole = (a - remainder) / b - is_over.to(wide)
+    whole = nearly_whole.floor()
+    whole = whole + (nearly_whole - whole > 0.5).to(wide)
+    return torch.where(b == 0, a / b, whole.copysign(a / b)).to(dtype)
+
+
+def _work_in_float32(name: str) -> None:
+    """Inductor's version rounds to a half type midway, at other places than eager PyTorch's."""
+
+    @_decomposes(f"aten.{name}.default")
+    def widened(self: Tensor, *args: Any, **kwargs: Any) -> Any:
+        tensors = [each for each in tree_leaves((self, args, kwargs)) if isinstance(each, Tensor)]
+        if self.dtype not in _HALVES or any(each.dtype != self.dtype for each in tensors):
+            return NotImplemented
+        args, kwargs = tree_map_only(Tensor, Tensor.float, (args, kwargs))
+        return getattr(aten, name)(self.float(), *args, **kwargs).to(self.dtype)
+
+
+_work_in_float32("binary_cross_entropy_with_logits")
+
+
 @_decomposes("aten.scatter.value_reduce")
 def _scatter_value(self: Tensor, dim: int, index: Tensor, value: Any, *, reduce: str) -> Any:
     """The shim would take the value as a double, and Inductor cannot spell an infinite one."""
@@ -137,6 +191,14 @@ def _as_tensor(number: Any, dtype: torch.dtype) -> Tensor:
 
 
 # Operators with no shim function.
+
+
+@_decomposes("aten.embedding.default")
+def _embedding(
+    weight: Tensor, indices: Tensor, padding: int = -1, scale: bool = False, sparse: bool = False
+) -> Any:
+    """Inductor has no loop for `sparse`, which concerns only the gradient."""
+    return aten.embedding(weight, indices) if sparse else NotImplemented
 
 
 @_decomposes("aten.embedding_renorm.default")

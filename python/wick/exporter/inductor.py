@@ -124,6 +124,8 @@ def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
         except Exception as error:
             coverage.require_supported(result.calls)
             cause = getattr(error, "inner_exception", error)
+            if isinstance(cause, Error):
+                raise Error(str(cause).partition("\n")[0]) from error
             raise Error(f"PyTorch's compiler cannot take this model: {summary(cause)}") from error
     coverage.require_supported(result.calls, result.body)
     return result
