@@ -80,6 +80,7 @@ EXACT = {
         ramp(3, 4),
     ),
     "offset of an input": (lambda x: x.as_strided((3,), (2,), 5), ramp(3, 4)[1:]),
+    "offset from data": (lambda x, i: x.select(0, i.item()) * 2, ramp(3, 4), torch.tensor(2)),
     "write through strides": (write_through_view, ramp(3, 4)),
     "bits after a layer": (lambda x: F.max_pool2d(x, 2).view(torch.int16), ramp(1, 3, 4, 4)),
 }

@@ -23,6 +23,7 @@ from wick.exporter import (
     inductor,
     lowering,
     randomness,
+    selection,
     signature,
     source,
     storage,
@@ -81,6 +82,7 @@ def _compile(
 ) -> _Compiled:
     graph = from_program(functional, state)
     entry = signature.describe(name, functional, graph)
+    selection.require_true_bounds(graph)
     strides.resolve(graph, functional)
     storage.drop_foreign_resizes(graph)
     complex_numbers.split_into_parts(graph)

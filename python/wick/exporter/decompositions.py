@@ -1,22 +1,19 @@
 """Operators written with other operators, where Inductor has no way or one that differs from eager.
 
 They take precedence over Inductor's own, so they also apply inside composite operators, branches
-and loops. One that returns NotImplemented leaves that call to Inductor.
+and loops. One that returns NotImplemented leaves that call to Inductor, which must then have
+a decomposition or a lowering of its own for it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import zip_longest
 from typing import Any, TypeVar
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.fx.experimental.symbolic_shapes import statically_known_true
 from torch.utils._pytree import tree_leaves, tree_map_only
-
-from wick.errors import Error
 
 aten = torch.ops.aten
 
@@ -100,18 +97,6 @@ def _binary_cross_entropy(self: Tensor, target: Tensor, *args: Any, **kwargs: An
     return NotImplemented
 
 
-@_decomposes("aten.masked_select.default")
-def _masked_select(self: Tensor, mask: Tensor) -> Any:
-    """Export takes the result to be no longer than `self`, even where the mask broadcasts it."""
-    sizes = zip_longest(reversed(self.shape), reversed(mask.shape), fillvalue=1)
-    if any(statically_known_true(a == 1) and not statically_known_true(b == 1) for a, b in sizes):
-        raise Error(
-            "masked_select: the mask broadcasts the tensor, and torch.export records too low a "
-            "bound on the result; expand the tensor first"
-        )
-    return NotImplemented
-
-
 # Results that Inductor rounds in another way.
 
 
@@ -161,19 +146,21 @@ def _floor_divide(self: Any, other: Any) -> Any:
     return torch.where(b == 0, a / b, whole.copysign(a / b)).to(dtype)
 
 
-def _work_in_float32(name: str) -> None:
+def _work_in_float32(operator: Any) -> None:
     """Inductor's version rounds to a half type midway, at other places than eager PyTorch's."""
 
-    @_decomposes(f"aten.{name}.default")
+    @_decomposes(str(operator))
     def widened(self: Tensor, *args: Any, **kwargs: Any) -> Any:
         tensors = [each for each in tree_leaves((self, args, kwargs)) if isinstance(each, Tensor)]
         if self.dtype not in _HALVES or any(each.dtype != self.dtype for each in tensors):
             return NotImplemented
         args, kwargs = tree_map_only(Tensor, Tensor.float, (args, kwargs))
-        return getattr(aten, name)(self.float(), *args, **kwargs).to(self.dtype)
+        return operator(self.float(), *args, **kwargs).to(self.dtype)
 
 
-_work_in_float32("binary_cross_entropy_with_logits")
+_work_in_float32(aten.binary_cross_entropy_with_logits.default)
+_work_in_float32(aten.lerp.Scalar)
+_work_in_float32(aten.lerp.Tensor)
 
 
 @_decomposes("aten.scatter.value_reduce")

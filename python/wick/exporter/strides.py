@@ -30,11 +30,18 @@ def resolve(graph: Graph, program: ExportedProgram) -> None:
         rewriter = _Rewriter(examples if module is graph.module else {})
         # Last first, so that each step still finds the views that it was traced with.
         for node in reversed(list(module.graph.nodes)):
-            if rule := _RULES.get(node.target):
+            if (rule := _RULES.get(node.target)) and _reaches_a_result(node):
                 node.replace_all_uses_with(rule(rewriter, node, graph.caller(node, node)))
                 module.graph.erase_node(node)
         for node in module.graph.find_nodes(op="call_function", target=aten.view.dtype):
             _keep_elements_together(graph, node)
+
+
+def _reaches_a_result(node: fx.Node) -> bool:
+    """Export also reads strides and offsets just to assert their ranges."""
+    if node.op == "output" or isinstance(node.meta.get("val"), torch.Tensor | list | tuple):
+        return True
+    return any(map(_reaches_a_result, node.users))
 
 
 def _keep_elements_together(graph: Graph, view: fx.Node) -> None:
