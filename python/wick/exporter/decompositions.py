@@ -1,7 +1,8 @@
 """Operators written with other operators, where Inductor has no way or one that differs from eager.
 
 They take precedence over Inductor's own, so they also apply inside composite operators, branches
-and loops. One that returns NotImplemented leaves that call to Inductor.
+and loops. One that returns NotImplemented leaves that call to Inductor, which must then have
+a decomposition or a lowering of its own for it.
 """
 
 from __future__ import annotations
@@ -12,12 +13,14 @@ from typing import Any, TypeVar
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.utils._pytree import tree_leaves, tree_map_only
 
 aten = torch.ops.aten
 
 Decomposition = Callable[..., Any]
 _Function = TypeVar("_Function", bound=Decomposition)
 
+_HALVES = (torch.float16, torch.bfloat16)
 _BY_NAME: dict[str, Decomposition] = {}
 
 
@@ -48,7 +51,7 @@ def _decomposes(*names: str) -> Callable[[_Function], _Function]:
     return register
 
 
-# Errors that eager PyTorch raises, where Inductor would carry on.
+# Checks that Inductor lacks.
 
 
 def _require(condition: Tensor, message: str) -> None:
@@ -122,6 +125,44 @@ def _linspace(start: Any, end: Any, steps: int, **options: Any) -> Any:
     return torch.where(count < steps // 2, rising, falling).to(dtype)
 
 
+@_decomposes("aten.div.Scalar_mode", "aten.div.Tensor_mode")
+def _divide(self: Any, other: Any, *, rounding_mode: str | None) -> Any:
+    return _floor_divide(self, other) if rounding_mode == "floor" else NotImplemented
+
+
+@_decomposes("aten.floor_divide.Scalar", "aten.floor_divide.default")
+def _floor_divide(self: Any, other: Any) -> Any:
+    """1.0 // 0.1 is 9, as in Python. Inductor rounds the quotient first, and gets 10."""
+    dtype = torch.result_type(self, other)
+    if not dtype.is_floating_point:
+        return NotImplemented
+    wide = torch.promote_types(dtype, torch.float32)
+    a, b = _as_tensor(self, dtype).to(wide), _as_tensor(other, wide)
+    remainder = torch.fmod(a, b)
+    is_over = (remainder != 0) & ((remainder < 0) != (b < 0))
+    nearly_whole = (a - remainder) / b - is_over.to(wide)
+    whole = nearly_whole.floor()
+    whole = whole + (nearly_whole - whole > 0.5).to(wide)
+    return torch.where(b == 0, a / b, whole.copysign(a / b)).to(dtype)
+
+
+def _work_in_float32(operator: Any) -> None:
+    """Inductor's version rounds to a half type midway, at other places than eager PyTorch's."""
+
+    @_decomposes(str(operator))
+    def widened(self: Tensor, *args: Any, **kwargs: Any) -> Any:
+        tensors = [each for each in tree_leaves((self, args, kwargs)) if isinstance(each, Tensor)]
+        if self.dtype not in _HALVES or any(each.dtype != self.dtype for each in tensors):
+            return NotImplemented
+        args, kwargs = tree_map_only(Tensor, Tensor.float, (args, kwargs))
+        return operator(self.float(), *args, **kwargs).to(self.dtype)
+
+
+_work_in_float32(aten.binary_cross_entropy_with_logits.default)
+_work_in_float32(aten.lerp.Scalar)
+_work_in_float32(aten.lerp.Tensor)
+
+
 @_decomposes("aten.scatter.value_reduce")
 def _scatter_value(self: Tensor, dim: int, index: Tensor, value: Any, *, reduce: str) -> Any:
     """The shim would take the value as a double, and Inductor cannot spell an infinite one."""
@@ -137,6 +178,14 @@ def _as_tensor(number: Any, dtype: torch.dtype) -> Tensor:
 
 
 # Operators with no shim function.
+
+
+@_decomposes("aten.embedding.default")
+def _embedding(
+    weight: Tensor, indices: Tensor, padding: int = -1, scale: bool = False, sparse: bool = False
+) -> Any:
+    """Inductor has no loop for `sparse`, which concerns only the gradient."""
+    return aten.embedding(weight, indices) if sparse else NotImplemented
 
 
 @_decomposes("aten.embedding_renorm.default")
