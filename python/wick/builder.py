@@ -21,56 +21,12 @@ if TYPE_CHECKING:
     Source = ExportedProgram | str | os.PathLike[str]
 
 # With the build's folder on the search path, NAME.h or libNAME.a would hide one of these.
-_TAKEN = frozenset(
-    [
-        "wick",
-        "c",
-        "m",
-        "dl",
-        "rt",
-        "gcc",
-        "alloca",
-        "assert",
-        "complex",
-        "ctype",
-        "endian",
-        "errno",
-        "fcntl",
-        "features",
-        "fenv",
-        "float",
-        "inttypes",
-        "limits",
-        "locale",
-        "malloc",
-        "math",
-        "memory",
-        "poll",
-        "pthread",
-        "regex",
-        "sched",
-        "search",
-        "setjmp",
-        "signal",
-        "stdalign",
-        "stdarg",
-        "stdatomic",
-        "stdbool",
-        "stddef",
-        "stdint",
-        "stdio",
-        "stdlib",
-        "string",
-        "strings",
-        "tgmath",
-        "threads",
-        "time",
-        "uchar",
-        "unistd",
-        "wchar",
-        "wctype",
-    ]
-)
+_TAKEN = """
+    wick c m dl rt gcc alloca assert complex ctype endian errno fcntl features fenv float
+    inttypes limits locale malloc math memory poll pthread regex sched search setjmp signal
+    stdalign stdarg stdatomic stdbool stddef stdint stdio stdlib string strings tgmath threads
+    time uchar unistd wchar wctype
+"""
 
 
 def build(
@@ -179,7 +135,10 @@ def _name_from(path: Path) -> str:
 
 
 def _is_valid_name(name: str) -> bool:
-    return bool(re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,199}", name)) and name.lower() not in _TAKEN
+    return (
+        bool(re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,199}", name))
+        and name.lower() not in _TAKEN.split()
+    )
 
 
 def _checked_name(name: str) -> str:

@@ -143,12 +143,9 @@ def _squeezed_sizes(program: ExportedProgram) -> Iterator[sympy.Expr]:
             shape = source.meta["val"].shape
             dims: Any = node.args[1] if len(node.args) > 1 else range(len(shape))
             for dim in [dims] if isinstance(dims, int) else dims:
-                if (
-                    shape
-                    and isinstance(shape[dim], torch.SymInt)
-                    and not shape[dim].node.expr.is_number
-                ):
-                    yield shape[dim].node.expr
+                size = shape[dim] if shape else 1
+                if isinstance(size, torch.SymInt) and not size.node.expr.is_number:
+                    yield size.node.expr
 
 
 def _is_about_layout(guard: Any) -> bool:
