@@ -178,7 +178,8 @@ TEST_F(Agreement, Attention) {
   Repeat([this] {
     const int64_t batch = Between(1, 2), key_heads = Between(1, 2),
                   heads = key_heads * Between(1, 2);
-    const int64_t queries = Between(1, 35), keys = Between(1, 40), features = Between(1, 9);
+    const int64_t queries = Between(1, 35), keys = Between(1, Coin() ? 40 : 300),
+                  features = Between(1, 9);
     const Ints sizes = {batch, heads, queries, Between(1, 35)};
     const Tensor q = Strided({batch, heads, queries, features});
     const Tensor k = Strided({batch, key_heads, keys, features});

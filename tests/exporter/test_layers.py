@@ -103,6 +103,15 @@ def test_attention_that_broadcasts(tmp_path):
     assert calls["attention"] >= 1
 
 
+def test_attention_over_a_long_run_of_like_keys_does_not_drift(tmp_path):
+    model = net(lambda m, q, k, v: F.scaled_dot_product_attention(q, k, v))
+    keys, values = (randn(1, 2, 1, size).repeat(1, 1, 50_001, 1) for size in (4, 9))
+    trial = (randn(1, 2, 3, 4), keys, values)
+    # In float32, PyTorch's own sums drift about as far as the tolerance.
+    expected = eager(model, *(tensor.double() for tensor in trial)).float()
+    assert_matches(built(model, trial, tmp_path)(*trial), expected)
+
+
 def test_narrow_weights_stay_narrow(tmp_path):
     def forward(m, x):
         return F.linear(x, m.codes.float() * m.scales), x + m.row.expand(256, 256)[:2]
