@@ -14,9 +14,9 @@ from pathlib import Path
 
 import timm.models
 import torch
-import wick.cli
 from timm.data.imagenet_info import ImageNetInfo
 
+import wick.cli
 from examples.pretrained import MODELS
 from examples.serve import serve
 

@@ -135,7 +135,8 @@ static wick_tensor_t with_height(const wick_tensor_t* tensor) {
 // row-major, and it makes a 1-d input so before it looks.
 static bool result_is_channels_last(const wick_tensor_t* input, const wick_tensor_t* weight) {
   if (input->rank == 5) return false;
-  if (input->rank == 4) return wick_suggests_channels_last(input) || wick_suggests_channels_last(weight);
+  if (input->rank == 4)
+    return wick_suggests_channels_last(input) || wick_suggests_channels_last(weight);
   const wick_tensor_t image = with_height(input);
   const wick_tensor_t filters = with_height(weight);
   return (wick_tensor_is_contiguous(input) && wick_suggests_channels_last(&image)) ||

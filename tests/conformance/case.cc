@@ -111,7 +111,8 @@ const std::vector<Case>& AllCases() {
   static const std::vector<Case> cases = [] {
     std::vector<Case> all;
     const std::filesystem::directory_iterator folder("tests/conformance/cases");
-    for (const std::filesystem::path& path : std::set<std::filesystem::path>(begin(folder), end(folder))) {
+    for (const std::filesystem::path& path :
+         std::set<std::filesystem::path>(begin(folder), end(folder))) {
       const std::optional<Value> records = Decode(files.emplace_back(ReadFile(path.c_str())));
       if (!records) return std::vector<Case>();
       for (const Value& record : records->items) all.push_back(ReadCase(record, all.size()));
