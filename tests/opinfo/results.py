@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-FILE = Path(__file__).with_name("results.json")
+FILE = Path(__file__).with_name("results.jsonl")
 FORMAT = 1
 
 RIGHT, REFUSED, EXCLUDED, WRONG = "right", "refused", "excluded", "wrong"
@@ -37,24 +37,23 @@ class Results:
 
     @staticmethod
     def read(path: Path = FILE) -> Results:
-        stored = json.loads(path.read_bytes())
-        if stored["format"] != FORMAT:
-            raise ValueError(f"{path} has format {stored['format']}, not {FORMAT}")
+        head, *rows = map(json.loads, path.read_bytes().splitlines())
+        if head["format"] != FORMAT:
+            raise ValueError(f"{path} has format {head['format']}, not {FORMAT}")
         operators = {
             operator: {dtype: Outcome(*outcome) for dtype, outcome in outcomes.items()}
-            for operator, outcomes in stored["operators"].items()
+            for operator, outcomes in rows
         }
-        return Results(stored["torch"], operators)
+        return Results(head["torch"], operators)
 
     def write(self, path: Path = FILE) -> None:
-        """One operator to a line, for the sake of diffs."""
-        lines = [
-            f"{json.dumps(operator)}: "
-            + json.dumps({d: o if o.reason else o[:2] for d, o in sorted(outcomes.items())})
+        """JSON Lines: the versions, then one line for each operator."""
+        rows = [
+            [operator, {d: o if o.reason else o[:2] for d, o in sorted(outcomes.items())}]
             for operator, outcomes in sorted(self.operators.items())
         ]
-        head = f'{{"format": {FORMAT}, "torch": {json.dumps(self.torch)}, "operators": {{\n'
-        path.write_text(head + ",\n".join(lines) + "\n}}\n", encoding="utf-8")
+        lines = map(json.dumps, [{"format": FORMAT, "torch": self.torch}, *rows])
+        path.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
     def outcome(self, operator: str, dtype: str) -> Outcome:
         return self.operators.get(operator, {}).get(dtype, Outcome("new", 0))

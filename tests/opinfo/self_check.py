@@ -105,9 +105,8 @@ def test_a_failure_is_traced_to_its_sample():
         RIGHT: sample_of("abs", torch.abs, MATRIX),
         EXCLUDED: sample_of("equal", torch.equal, MATRIX, MATRIX),
         REFUSED: sample_of("as_strided", torch.as_strided, MATRIX[1:], (2,), (1,), 0),
-        WRONG: sample_of("neg", torch.neg, MATRIX),
+        WRONG: sample_of("neg", lambda x: x if torch.compiler.is_exporting() else -x, MATRIX),
     }
-    given[WRONG].expected = [MATRIX]
     outcomes = dict(batch.judge(list(given.values()), "native"))
     assert [outcomes[sample].status for sample in given.values()] == list(given)
 

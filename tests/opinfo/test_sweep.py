@@ -31,7 +31,7 @@ SAMPLE = [
 
 def swept(folder, *arguments):
     """In a process of its own, since the database changes torch's settings when it is imported."""
-    out = folder / "results.json"
+    out = folder / "results.jsonl"
     command = [sys.executable, "-m", "tests.opinfo", "--out", out, *arguments]
     finished = subprocess.run(command, capture_output=True, text=True, check=False)
     assert finished.returncode == 0, finished.stdout + finished.stderr
