@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from torch._guards import detect_fake_mode
 from torch.export import ExportedProgram
 
 from wick import output_folder, workspace
@@ -69,7 +70,17 @@ def write(programs: Mapping[str, ExportedProgram], name: str, folder: Path) -> N
     ).write(folder)
 
 
+def _forget_derived_ranges(program: ExportedProgram) -> None:
+    """Loading a .pt2 file gives a size such as 4 * n its own range, and tracing trips on it."""
+    fake_mode = detect_fake_mode([node.meta.get("val") for node in program.graph.nodes])
+    if fake_mode and fake_mode.shape_env:
+        ranges = fake_mode.shape_env.var_to_range
+        for size in [size for size in ranges if not size.is_Symbol]:
+            del ranges[size]
+
+
 def _functional(program: ExportedProgram) -> ExportedProgram:
+    _forget_derived_ranges(program)
     try:
         functional: ExportedProgram = program.run_decompositions(histograms.decompositions())
     except Exception as error:

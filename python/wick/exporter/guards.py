@@ -52,6 +52,10 @@ _FUNCTIONS = {
 }
 
 
+# Where PyTorch compares layouts, to see whether a tensor is dense or a view changes nothing.
+_STRIDE_TESTS = re.compile(r"(_prims_common/__init__.py:\d+ in __lt__| in has_same_metadata)\)$")
+
+
 class Assumptions:
     """Make it before anything traces the program again."""
 
@@ -150,10 +154,15 @@ def _squeezed_sizes(program: ExportedProgram) -> Iterator[sympy.Expr]:
 
 def _is_about_layout(guard: Any) -> bool:
     """Such a rule chose between two ways to the same result, and the code is right without it."""
-    picks_atens_convolution = str(guard.sloc).endswith("in conv)")
+    origin = str(guard.sloc)
+    picks_atens_convolution = origin.endswith("in conv)")
+    # Code that took two strides as equal would count on it, so such a rule stays.
+    tests_strides = bool(_STRIDE_TESTS.search(origin)) and not isinstance(guard.expr, sympy.Eq)
     rule = guard.expr.canonical if guard.expr.is_Relational else guard.expr
     edge = {sympy.Ne: 1, sympy.Gt: 1, sympy.Ge: 2}.get(type(rule))
-    return picks_atens_convolution or (edge is not None and rule.rhs == edge)
+    # A rule about a stride, such as 24 * n != 24, is one about a size of 1 too.
+    at_edge = edge is not None and rule.rhs in (edge, edge * rule.lhs.as_coeff_Mul()[0])
+    return picks_atens_convolution or tests_strides or at_edge
 
 
 class _Translator:
