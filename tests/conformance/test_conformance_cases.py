@@ -86,8 +86,9 @@ def test_every_declared_function_is_tested(stored: list[Any]) -> None:
     def names_in(text: str) -> set[str]:
         return set(re.findall(r"\baoti_torch_\w+(?=\()", text))
 
-    headers = [ROOT / "shim/include/wick_shim.h", ROOT / "shim/prelude/layers.h"]
+    headers = [*ROOT.glob("shim/include/wick_shim*.h"), ROOT / "shim/prelude/layers.h"]
     declared = names_in("".join(path.read_text() for path in headers))
-    called = names_in("".join(path.read_text() for path in ROOT.glob("tests/shim/*.cc")))
+    tests = [*ROOT.glob("tests/shim/*.cc"), *ROOT.glob("tests/stock/*.cc")]
+    called = names_in("".join(path.read_text() for path in tests))
     assert "aoti_torch_clone" in declared
     assert declared - called - {record[0][1].decode() for record in stored} == set()
