@@ -30,8 +30,15 @@ static inline matrix_t transposed(matrix_t m) {
   return (matrix_t){m.data, m.columns, m.rows, m.column_stride, m.row_stride};
 }
 
+// An empty or broadcast operand may have any sizes, so it stops at a count that no allocator
+// grants.
 static inline int64_t packed_count(int64_t k, int64_t n, int64_t width) {
-  return (n + width - 1) / width * width * (k + 1);
+  const int64_t panels = n / width + (n % width != 0);
+  int64_t count = 0;
+  const bool overflow = __builtin_add_overflow(k, 1, &count) ||
+                        __builtin_mul_overflow(count, panels, &count) ||
+                        __builtin_mul_overflow(count, width, &count);
+  return !panels ? 0 : overflow ? INT64_MAX : count;
 }
 
 // How many columns to take at a time, so that their weights stay in the second-level cache while

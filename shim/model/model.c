@@ -93,7 +93,9 @@ wick_status_t wick_model_reset(wick_model_t* model) {
 // Generated code reads strides as well as data, so even those of a dimension of 1 are row-major.
 // It may also view an input as a wider dtype, hence the alignment.
 static wick_status_t row_major(const wick_tensor_t* input, wick_tensor_t** out_input) {
-  if (!wick_tensor_is_contiguous(input) || (uintptr_t)wick_tensor_data(input) % sizeof(int64_t)) {
+  // An empty one may have any offset, which new strides could push out of range.
+  if (wick_tensor_numel(input) == 0 || !wick_tensor_is_contiguous(input) ||
+      (uintptr_t)wick_tensor_data(input) % sizeof(int64_t)) {
     return wick_tensor_clone(input, out_input);
   }
   return wick_tensor_view(input, input->dtype, input->sizes, NULL, input->rank, input->offset,

@@ -136,6 +136,14 @@ TEST_F(Agreement, Linear) {
   });
 }
 
+TEST_F(Agreement, AnEmptyWeightMayHaveAnySize) {
+  const Tensor weight = View(Dense({1}), {0, INT64_MAX}, {0, 0});
+  for (const bool tuned : {true, false}) {
+    Tensor packed;
+    EXPECT_OK(LAYER(pack_linear)(weight.get(), nullptr, Out(packed)));
+  }
+}
+
 TEST_F(Agreement, Convolution) {
   Repeat([this] {
     Ints in, sizes;

@@ -182,6 +182,12 @@ TEST_F(Models, ThreadsShareWeights) {
 }
 #endif
 
+TEST_F(Models, TakesAnEmptyInputAtAnyOffset) {
+  ToyRun run(0);
+  run.x = View(run.x, {0, 2}, {0, 0}, INT64_MAX);
+  EXPECT_OK(run.On(MakeModel()));
+}
+
 TEST_F(Models, FindsAnEntryPointByName) {
   EXPECT_EQ(wick_program_entry(ToyProgram(), "forward"), ToyProgram());
   EXPECT_EQ(wick_program_entry(ToyProgram(), "decoder"), nullptr);
