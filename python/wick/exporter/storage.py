@@ -21,7 +21,8 @@ def drop_foreign_resizes(graph: Graph) -> None:
     for module in graph.modules():
         # In a functional graph, a mutated buffer's new value stands for the buffer.
         writes = module.graph.find_nodes(op="call_function", target=aten.copy_.default)
-        written_back = {_base(write.args[1]) for write in writes}
+        # Each write takes a copy of that value.
+        written_back = {_base(write.all_input_nodes[1].args[0]) for write in writes}
         for node in module.graph.find_nodes(op="call_function", target=resize):
             base = _base(node.args[0])
             if base.op == "placeholder" or base in written_back:
