@@ -13,7 +13,7 @@ from torch._subclasses.functional_tensor import FunctionalTensorMode, dispatch_f
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils import _pytree as pytree
 
-from wick.check import compare
+from wick.comparison import compare
 from wick.exporter import complex_numbers
 from wick.exporter.graph import Graph, aten
 
@@ -62,6 +62,8 @@ def test_rewritten_operators_agree_with_pytorch():
     checked, wrong = 0, {}
     for op in op_db:
         if not op.supports_dtype(torch.complex64, "cpu") or UNCHECKABLE.search(op.name):
+            continue
+        if op.variant_test_name == "partial_views":  # They read outside the tensors copied here.
             continue
         for sample in some_samples(op):
             function, tensors = flat_function(op, sample)
