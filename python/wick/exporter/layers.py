@@ -27,7 +27,7 @@ class Activation(enum.IntEnum):
     HARDSWISH = 4
 
 
-def _define(name: str, parameters: str, shape: Callable[..., Any], strides: torch.Tag) -> Any:
+def define(name: str, parameters: str, shape: Callable[..., Any], strides: torch.Tag) -> Any:
     # The C name loses the namespace, hence the prefix.
     _library.define(f"wick_{name}({parameters}) -> Tensor", tags=[strides])
 
@@ -39,11 +39,11 @@ def _define(name: str, parameters: str, shape: Callable[..., Any], strides: torc
     return OPERATORS[-1]
 
 
-def _linear_shape(input: Tensor, weight: Tensor, *rest: Any) -> list[int]:
+def linear_shape(input: Tensor, weight: Tensor, *rest: Any) -> list[int]:
     return [*input.shape[:-1], weight.shape[0]]
 
 
-def _convolution_shape(
+def convolution_shape(
     input: Tensor,
     weight: Tensor,
     bias: Tensor | None,
@@ -98,28 +98,28 @@ def _attention_shape(query: Tensor, key: Tensor, value: Tensor, *rest: Any) -> l
     return [query.shape[0], query.shape[2], query.shape[1], value.shape[3]]
 
 
-_DENSE = torch.Tag.needs_contiguous_strides
-_EPILOGUE = "Tensor? residual, int activation, float min, float max"
+DENSE = torch.Tag.needs_contiguous_strides
+EPILOGUE = "Tensor? residual, int activation, float min, float max"
 _WINDOW = "Tensor input, SymInt[] kernel, SymInt[] stride, int[] padding"
 
-linear = _define(
-    "linear", f"Tensor input, Tensor weight, Tensor? bias, {_EPILOGUE}", _linear_shape, _DENSE
+linear = define(
+    "linear", f"Tensor input, Tensor weight, Tensor? bias, {EPILOGUE}", linear_shape, DENSE
 )
-convolution = _define(
+convolution = define(
     "convolution",
     "Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, "
-    f"bool transposed, int[] output_padding, int groups, {_EPILOGUE}",
-    _convolution_shape,
-    _DENSE,
+    f"bool transposed, int[] output_padding, int groups, {EPILOGUE}",
+    convolution_shape,
+    DENSE,
 )
-max_pool = _define("max_pool", f"{_WINDOW}, int[] dilation, bool ceil_mode", _pool_shape, _DENSE)
-average_pool = _define(
+max_pool = define("max_pool", f"{_WINDOW}, int[] dilation, bool ceil_mode", _pool_shape, DENSE)
+average_pool = define(
     "average_pool",
     f"{_WINDOW}, bool ceil_mode, bool count_padding, int divisor",
     _average_pool_shape,
-    _DENSE,
+    DENSE,
 )
-attention = _define(
+attention = define(
     "attention",
     "Tensor query, Tensor key, Tensor value, Tensor? mask, bool causal, float scale",
     _attention_shape,
