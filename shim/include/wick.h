@@ -140,6 +140,18 @@ typedef struct wick_weights wick_weights_t;
 // Fails with WICK_INVALID_WEIGHTS if the bytes are cut off or were exported with another model.
 WICK_API wick_status_t wick_weights_create(const wick_program_t* program, const void* data,
                                            size_t data_bytes, wick_weights_t** out_weights);
+
+// Puts up to `bytes` of the file's next bytes in `buffer`. Returns how many: 0 at the end of the
+// file, and a negative number after an error.
+typedef int64_t wick_read_t(void* context, void* buffer, size_t bytes);
+
+// Makes weights from weights.safetensors as `read` hands it over. They own their memory, and the
+// file is never held beside them, so this needs about half as much as wick_weights_create.
+//
+// Fails with WICK_INVALID_WEIGHTS as that does, and if `read` fails.
+WICK_API wick_status_t wick_weights_read(const wick_program_t* program, wick_read_t* read,
+                                         void* context, wick_weights_t** out_weights);
+
 // Models made from the weights keep them alive, so they may be destroyed in any order.
 WICK_API void wick_weights_destroy(wick_weights_t* weights);
 

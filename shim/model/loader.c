@@ -81,3 +81,31 @@ wick_status_t wick_loader_finish(wick_loader_t* loader, wick_weights_t** out_wei
   loader->weights = NULL;
   return WICK_OK;
 }
+
+static wick_status_t read_all(wick_loader_t* loader, wick_read_t* read, void* context) {
+  enum { PIECE_BYTES = 1 << 17 };
+  WICK_SCOPED_BLOCK char* piece = wick_block_allocate(PIECE_BYTES, 1);
+  if (!piece) return WICK_OUT_OF_MEMORY;
+  for (;;) {
+    const int64_t bytes = read(context, piece, PIECE_BYTES);
+    if (bytes == 0) return WICK_OK;
+    if (bytes < 0 || bytes > PIECE_BYTES) {
+      return WICK_FAIL(WICK_INVALID_WEIGHTS, "weights: reading failed after %" PRIu64 " bytes",
+                       loader->position);
+    }
+    WICK_TRY(wick_loader_write(loader, piece, (size_t)bytes));
+  }
+}
+
+wick_status_t wick_weights_read(const wick_program_t* program, wick_read_t* read, void* context,
+                                wick_weights_t** out_weights) {
+  WICK_REQUIRE(out_weights, "wick_weights_read: out_weights is NULL");
+  *out_weights = NULL;
+  WICK_REQUIRE(read, "wick_weights_read: read is NULL");
+  wick_loader_t* loader = NULL;
+  WICK_TRY(wick_loader_create(program, &loader));
+  wick_status_t status = read_all(loader, read, context);
+  if (status == WICK_OK) status = wick_loader_finish(loader, out_weights);
+  wick_loader_destroy(loader);
+  return status;
+}

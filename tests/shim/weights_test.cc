@@ -1,5 +1,6 @@
 // Weights, made from a whole file and from one that arrives in pieces.
 
+#include <algorithm>
 #include <string>
 
 #include "shim/prelude/layers.h"
@@ -18,7 +19,15 @@ void ExpectWorking(const Weights& weights) {
   run.ExpectOutputs(1);
 }
 
-void ExpectRefusedBothWays(std::string_view file, const std::string& message) {
+// Hands over a few bytes at a time from the std::string_view at `context`.
+int64_t ReadView(void* context, void* buffer, size_t bytes) {
+  auto& rest = *static_cast<std::string_view*>(context);
+  const size_t count = rest.copy(static_cast<char*>(buffer), std::min<size_t>(bytes, 7));
+  rest.remove_prefix(count);
+  return static_cast<int64_t>(count);
+}
+
+void ExpectRefusedEveryWay(std::string_view file, const std::string& message) {
   // Exactly as long as the file, so that the sanitizer sees a read past its end.
   const std::vector<char> bytes(file.begin(), file.end());
   Weights weights;
@@ -27,19 +36,21 @@ void ExpectRefusedBothWays(std::string_view file, const std::string& message) {
   for (const size_t piece_bytes : {1, 5, 1000}) {
     EXPECT_FAILS(LoadInPieces(file, piece_bytes, weights), WICK_INVALID_WEIGHTS, message);
   }
+  EXPECT_FAILS(wick_weights_read(ToyProgram(), ReadView, &file, Out(weights)), WICK_INVALID_WEIGHTS,
+               message);
   EXPECT_FALSE(weights);
 }
 
 TEST_F(Loading, RefusesAFileCutOffAnywhere) {
   for (size_t bytes = 0; bytes < ToyFile().size(); bytes++) {
-    ExpectRefusedBothWays(
+    ExpectRefusedEveryWay(
         ToyFile().substr(0, bytes),
         "weights: the file is cut off at " + std::to_string(bytes) + " bytes; this model's has 64");
   }
 }
 
 TEST_F(Loading, RefusesAFileThatIsTooLong) {
-  ExpectRefusedBothWays(ToyFile() + '!',
+  ExpectRefusedEveryWay(ToyFile() + '!',
                         "weights: the file is too long at 65 bytes; this model's has 64");
 }
 
@@ -48,7 +59,7 @@ TEST_F(Loading, RefusesAnotherModelsFileWhateverItsLength) {
     std::string file = ToyFile() + "more";
     file[at] ^= 1;
     for (const size_t bytes : {at + 1, ToyFile().size(), file.size()}) {
-      ExpectRefusedBothWays(file.substr(0, bytes),
+      ExpectRefusedEveryWay(file.substr(0, bytes),
                             "weights: the fingerprint is not this model's; use the "
                             "weights.safetensors that was built with it");
     }
@@ -95,6 +106,20 @@ TEST_F(Loading, TakesPiecesOfAnySize) {
     ASSERT_OK(LoadInPieces(ToyFile(), piece_bytes, weights));
     ExpectWorking(weights);
   }
+}
+
+TEST_F(Loading, ReadsThroughACallback) {
+  std::string_view rest = ToyFile();
+  Weights weights;
+  ASSERT_OK(wick_weights_read(ToyProgram(), ReadView, &rest, Out(weights)));
+  ExpectWorking(weights);
+
+  const auto fail = [](void*, void*, size_t) { return int64_t{-1}; };
+  Weights none;
+  EXPECT_FAILS(wick_weights_read(ToyProgram(), fail, nullptr, Out(none)), WICK_INVALID_WEIGHTS,
+               "weights: reading failed after 0 bytes");
+  EXPECT_INVALID(wick_weights_read(ToyProgram(), nullptr, nullptr, Out(none)),
+                 "wick_weights_read: read is NULL");
 }
 
 TEST_F(Loading, TakesEmptyPieces) {

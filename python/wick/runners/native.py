@@ -5,6 +5,8 @@ from __future__ import annotations
 import _ctypes
 import contextlib
 import ctypes
+import functools
+import io
 import shutil
 import tempfile
 import threading
@@ -13,7 +15,6 @@ from ctypes import POINTER, byref, c_char_p, c_int, c_int32, c_int64, c_size_t, 
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from wick import dtypes
@@ -22,11 +23,12 @@ from wick.manifest import WEIGHTS_FILE, Entry, Manifest
 
 _OUT = POINTER(c_void_p)
 _SIZES = POINTER(c_int64)
+_READ = ctypes.CFUNCTYPE(c_int64, c_void_p, c_void_p, c_size_t)
 
 # The result's type, then the parameters'.
 _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "wick_last_error": (c_char_p,),
-    "wick_weights_create": (c_int32, c_void_p, c_void_p, c_size_t, _OUT),
+    "wick_weights_read": (c_int32, c_void_p, _READ, c_void_p, _OUT),
     "wick_weights_destroy": (None, c_void_p),
     "wick_model_create": (c_int32, c_void_p, c_void_p, _OUT),
     "wick_model_destroy": (None, c_void_p),
@@ -50,21 +52,18 @@ class NativeRunner:
         self._lock = threading.Lock()
         with contextlib.ExitStack() as held:
             try:
-                # Mapped, so that pages which are only ever read to be packed can be dropped.
-                file = folder / WEIGHTS_FILE
-                data = np.memmap(file, mode="r") if file.stat().st_size else np.empty(0, np.uint8)
+                file = held.enter_context((folder / WEIGHTS_FILE).open("rb", buffering=0))
                 self._c = library = _open_library(folder / f"lib{manifest.name}.so")
             except OSError as error:
                 raise Error(f"{folder} cannot be loaded: {error}; build it again") from None
             held.callback(_ctypes.dlclose, library._handle)
-            held.callback(len, data)  # Keeps the mapping for as long as the weights.
 
             program = getattr(library, f"{manifest.name}_program")
             program.restype = c_void_p
             weights, self._model = c_void_p(), c_void_p()
-            self._check(
-                library.wick_weights_create(program(), data.ctypes.data, data.size, byref(weights))
-            )
+            with file:
+                read = _READ(functools.partial(_read, file))
+                self._check(library.wick_weights_read(program(), read, None, byref(weights)))
             held.callback(library.wick_weights_destroy, weights)
             self._check(library.wick_model_create(weights, None, byref(self._model)))
             held.callback(library.wick_model_destroy, self._model)
@@ -139,6 +138,13 @@ class NativeRunner:
         if result.nbytes:
             ctypes.memmove(result.data_ptr(), self._c.wick_tensor_data(handle), result.nbytes)
         return result
+
+
+def _read(file: io.FileIO, context: None, buffer: int, size: int) -> int:
+    try:
+        return file.readinto((ctypes.c_char * size).from_address(buffer))
+    except OSError:
+        return -1
 
 
 def _open_library(path: Path) -> ctypes.CDLL:
