@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from wick import model_file, output_folder, progress, sdk, shim, targets, torch_version, workspace
 from wick.errors import Error
 from wick.manifest import WEIGHTS_FILE, Manifest
+from wick.precision import Precision, Samples
 
 if TYPE_CHECKING:
     from torch.export import ExportedProgram
@@ -37,6 +38,9 @@ def build(
     name: str | None = None,
     cpu: str = "xnnpack",
     imports: Sequence[str] = (),
+    quantize: str | None = None,
+    calibration: Samples | None = None,
+    weights: str = "fp32",
 ) -> Path:
     """Builds an ExportedProgram, a .pt2 file or a bundle into the folder `out`, and returns it.
 
@@ -46,7 +50,11 @@ def build(
     `name` is the NAME in libNAME.a; by default it comes from the file's. `imports` are modules
     that a .pt2 file needs, such as one that registers the type of its output. On failure it raises
     `wick.Error` and leaves `out` as it was.
+
+    `quantize` is "int8" or "int4". `calibration` gives int8 its sample inputs, each a tuple of
+    arguments or a dict of keyword arguments. `weights="fp16"` stores floats in half the bytes.
     """
+    precision = Precision(quantize, calibration, weights)
     sdk.check_choices(target, cpu)
     out = Path(out)
     with output_folder.replacing(out) as folder, tempfile.TemporaryDirectory() as temporary:
@@ -55,10 +63,12 @@ def build(
             bundle = Path(program)
             if bundle.samefile(out):
                 raise Error(f"the build would replace its own bundle, {out}; choose another folder")
+            if precision.describe():
+                raise Error(f"{bundle} is a bundle, whose precision was chosen by `wick export`")
         else:
             bundle = scratch / "bundle"
             bundle.mkdir()
-            _write_bundle(program, bundle, name, imports)
+            _write_bundle(program, bundle, name, imports, precision)
         manifest = _read_bundle(bundle)
         manifest = dataclasses.replace(
             manifest, name=_checked_name(name or manifest.name), target=target, cpu=cpu
@@ -75,15 +85,25 @@ def build(
 
 
 def export(
-    source: Source | Mapping[str, Source], out: Path, name: str | None, imports: Sequence[str]
+    source: Source | Mapping[str, Source],
+    out: Path,
+    name: str | None,
+    imports: Sequence[str],
+    precision: Precision | None = None,
 ) -> None:
     with output_folder.replacing(out) as folder:
-        _write_bundle(source, folder, name, imports)
+        _write_bundle(source, folder, name, imports, precision or Precision())
 
 
 def _write_bundle(
-    given: Source | Mapping[str, Source], folder: Path, name: str | None, imports: Sequence[str]
+    given: Source | Mapping[str, Source],
+    folder: Path,
+    name: str | None,
+    imports: Sequence[str],
+    precision: Precision,
 ) -> None:
+    if precision.describe():
+        raise Error(f"this Wick cannot export with {precision.describe()}")
     if name is None:
         name = _name_from(Path(given)) if isinstance(given, str | os.PathLike) else "model"
     _checked_name(name)

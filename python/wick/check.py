@@ -17,8 +17,16 @@ from wick.manifest import Entry, Manifest, Port
 from wick.reference import Reference
 
 
-def run(folder: Path, source: Path, imports: Sequence[str], tolerance: float | None) -> None:
+def run(
+    folder: Path,
+    source: Path,
+    imports: Sequence[str],
+    tolerance: float | None,
+    samples: Path | None = None,
+) -> None:
     """Prints a line for each output of each trial. Raises if any differs."""
+    if samples:
+        raise Error("this Wick cannot check with --samples")
     manifest = Manifest.read(folder)
     entry = manifest.entry(source.stem) if len(manifest.entries) > 1 else manifest.entries[0]
     reference = Reference(model_file.load(source, imports))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import wick
-from wick import builder, inspection, sdk
+from wick import builder, inspection, precision, sdk
 from wick.errors import Error, summary
 
 
@@ -48,12 +48,16 @@ def _build(given: argparse.Namespace) -> None:
         name=given.name,
         cpu=given.cpu,
         imports=given.imports,
+        quantize=given.quantize,
+        calibration=given.calibration,
+        weights=given.weights,
     )
     print(f"built {given.out}")
 
 
 def _export(given: argparse.Namespace) -> None:
-    builder.export(_sources(given.models), given.out, given.name, given.imports)
+    chosen = precision.Precision(given.quantize, given.calibration, given.weights)
+    builder.export(_sources(given.models), given.out, given.name, given.imports, chosen)
     print(f"exported {given.out}")
 
 
@@ -61,7 +65,7 @@ def _check(given: argparse.Namespace) -> None:
     from wick import check
 
     for model in given.models:
-        check.run(given.folder, model, given.imports, given.tolerance)
+        check.run(given.folder, model, given.imports, given.tolerance, given.samples)
 
 
 def _inspect(given: argparse.Namespace) -> None:
@@ -108,6 +112,21 @@ def _parser() -> argparse.ArgumentParser:
         each.add_argument("-o", "--out", required=True, type=Path, metavar="DIR")
     for each in (build, export):
         each.add_argument("--name", help="the NAME in libNAME.a (default: from the file's name)")
+        each.add_argument(
+            "--quantize", choices=precision.SCHEMES, help="run the heavy layers in integers"
+        )
+        each.add_argument(
+            "--calibration",
+            type=Path,
+            metavar="FILE",
+            help="sample inputs for --quantize int8: a list, saved with torch.save",
+        )
+        each.add_argument(
+            "--weights",
+            default="fp32",
+            choices=precision.WEIGHTS,
+            help="how float32 weights are stored",
+        )
     for each in (build, export, check):
         each.add_argument(
             "--import",
@@ -121,5 +140,11 @@ def _parser() -> argparse.ArgumentParser:
         "--tolerance",
         type=float,
         help="the error allowed, as a share of each output's scale (default: 1e-4 for float32)",
+    )
+    check.add_argument(
+        "--samples",
+        type=Path,
+        metavar="FILE",
+        help="inputs to try in place of the model's example: a list, saved with torch.save",
     )
     return parser
