@@ -38,7 +38,7 @@ def test_metadata(wheel):
         assert b"wick = wick.cli:main" in archive.read(f"{INFO}/entry_points.txt")
         assert b"XNNPACK" in archive.read(f"{INFO}/licenses/NOTICE")
     assert metadata["License-Expression"] == "BSD-3-Clause"
-    assert metadata.get_all("Requires-Dist") == ["numpy", "torch>=2.14"]
+    assert metadata.get_all("Requires-Dist") == ["numpy", "torch>=2.14", "torchao==0.18.0"]
 
 
 def test_the_workspace_needs_nothing_that_was_left_out(wheel, tmp_path):
