@@ -1,186 +1,131 @@
-// Attention one head and a few queries at a time, so that the scores never leave the cache.
+// Attention one head and a block of queries at a time, so that the scores never leave the cache.
 
-#include <math.h>
-
+#include "backends/xnnpack/decoding.h"
 #include "backends/xnnpack/gemm.h"
+#include "backends/xnnpack/softmax.h"
+#include "backends/xnnpack/tasks.h"
 #include "shim/core/view.h"
-#include "shim/prelude/vector_math.h"
 
-enum { QUERY_BLOCK = 4 * MR };
+enum { MOST_QUERIES = 6 * MR, GAP = 16 };
 
-// Sums over keys go a block at a time. In one running sum, a long run of like terms, such as
-// silence in audio, would all round the same way.
-enum { KEY_BLOCK = 128 };
-
-static wick_tensor_t select_head(const wick_tensor_t* tensor, int64_t batch, int64_t head) {
-  const wick_tensor_t heads = wick_view_select(tensor, 0, batch);
-  return wick_view_select(&heads, 0, head);
-}
-
-// `mask` is NULL or one head's.
-static void scale_and_mask(float* restrict scores, size_t count, float scale,
-                           const wick_tensor_t* mask, size_t query) {
-  for (size_t i = 0; i < count; i++) scores[i] *= scale;
-  if (!mask) return;
-  const size_t first = query * (size_t)mask->strides[0];
-  const size_t step = (size_t)mask->strides[1];
-  if (mask->dtype == WICK_BOOL) {
-    const uint8_t* seen = (const uint8_t*)wick_tensor_data(mask) + first;
-    for (size_t i = 0; i < count; i++) scores[i] += seen[i * step] ? 0.0F : -INFINITY;
-  } else {
-    const float* bias = (const float*)wick_tensor_data(mask) + first;
-    for (size_t i = 0; i < count; i++) scores[i] += bias[i * step];
-  }
-}
-
-static float largest(const float* values, size_t count) {
-  // A lane for each column of a panel lets the compiler vectorise without reordering.
-  float lanes[NR];
-  for (size_t j = 0; j < NR; j++) lanes[j] = -INFINITY;
-  size_t i = 0;
-  for (; i + NR <= count; i += NR) {
-    for (size_t j = 0; j < NR; j++) lanes[j] = lanes[j] < values[i + j] ? values[i + j] : lanes[j];
-  }
-  float best = -INFINITY;
-  for (size_t j = 0; j < NR; j++) best = best < lanes[j] ? lanes[j] : best;
-  for (; i < count; i++) best = best < values[i] ? values[i] : best;
-  return best;
-}
-
-// Writes the log of the sum unless `log_sum` is NULL. A row that is all masked gives zeros for
-// both, as in PyTorch.
-static void softmax(float* scores, size_t count, float* log_sum) {
-  const float top = largest(scores, count);
-  const float shift = top == -INFINITY ? 0.0F : top;
-  float sum = 0.0F;
-  for (size_t first = 0; first < count; first += KEY_BLOCK) {
-    const size_t end = smaller(count, first + KEY_BLOCK);
-    float part = 0.0F;
-#pragma clang loop vectorize(enable)
-    for (size_t i = first; i < end; i++) {
-      scores[i] = wick_expf(scores[i] - shift);
-      part += scores[i];
-    }
-    sum += part;
-  }
-  if (log_sum) *log_sum = sum == 0.0F ? 0.0F : shift + logf(sum);
-  const float scale = sum == 0.0F ? 0.0F : 1.0F / sum;
-  for (size_t i = 0; i < count; i++) scores[i] *= scale;
-}
-
-// `log_sums` is NULL or one head's.
-static float* log_sum_of(const wick_tensor_t* log_sums, size_t query) {
-  if (!log_sums) return NULL;
-  return (float*)wick_tensor_data(log_sums) + query * (size_t)log_sums->strides[0];
-}
-
+// What one thread works in.
 typedef struct {
-  size_t keys;
-  float* packed_keys;
-  float* packed_values;  // A packed matrix for each block of keys.
-  size_t values_step;    // From one of those to the next.
-  float* scores;         // [QUERY_BLOCK][keys]
-  float* part;           // [QUERY_BLOCK][the size of a value]
+  size_t held_head;  // Whose keys and values are packed, plus 1.
+  // The packed keys, the packed values, and a block's scores.
+  _Alignas(64) float arrays[];
 } workspace_t;
 
-// With no keys there is still one block, whose product is zeros.
-static size_t key_blocks(size_t keys) { return keys ? (keys - 1) / KEY_BLOCK + 1 : 1; }
+typedef struct {
+  const wick_tensor_t* query;
+  const wick_tensor_t* key;
+  const wick_tensor_t* value;
+  const wick_attention_t* options;
+  const wick_tensor_t* out;
+  size_t block_queries;
+  size_t blocks;  // Of one head.
+  size_t score_stride;
+  size_t key_floats;
+  size_t value_floats;
+  char* workspaces;
+  size_t workspace_bytes;
+} plan_t;
 
-static void pack_values(matrix_t values, const workspace_t* work) {
-  for (size_t index = 0; index < key_blocks(work->keys); index++) {
-    matrix_t block = values;
-    if (index) block.data += index * KEY_BLOCK * values.row_stride;
-    block.rows = smaller(KEY_BLOCK, work->keys - index * KEY_BLOCK);
-    ISA(pack)(block, NULL, NR, work->packed_values + index * work->values_step);
-  }
+static matrix_t head_of(const wick_tensor_t* tensor, int64_t batch, int64_t head) {
+  const wick_tensor_t heads = wick_view_select(tensor, 0, batch);
+  const wick_tensor_t one = wick_view_select(&heads, 0, head);
+  return last_matrix(&one);
 }
 
-// Multiplies the first `rows` of the scores by the values, which have `width` elements each.
-static void weigh_values(const workspace_t* work, size_t rows, size_t width, float* out,
-                         size_t out_stride) {
-  const finish_t plain = ISA(plan_finish)(NULL, false);
-  matrix_t weights = {work->scores, rows, smaller(KEY_BLOCK, work->keys), work->keys, 1};
-  ISA(gemm)(weights, work->packed_values, width, &plain, out, out_stride);
-  for (size_t index = 1; index < key_blocks(work->keys); index++) {
-    weights.data += KEY_BLOCK;
-    weights.columns = smaller(KEY_BLOCK, work->keys - index * KEY_BLOCK);
-    const float* values = work->packed_values + index * work->values_step;
-    ISA(gemm)(weights, values, width, &plain, work->part, width);
-    for (size_t i = 0; i < rows; i++) {
-      for (size_t j = 0; j < width; j++) out[i * out_stride + j] += work->part[i * width + j];
-    }
-  }
+// A thread's tasks mostly follow one another, so it seldom has to pack a head twice.
+static void hold_head(const plan_t* plan, workspace_t* work, int64_t batch, int64_t query_head) {
+  const int64_t heads = plan->key->sizes[1];
+  const int64_t head = query_head / (plan->query->sizes[1] / heads);
+  const size_t number = (size_t)(batch * heads + head) + 1;
+  if (work->held_head == number) return;
+  work->held_head = number;
+  ISA(pack)(transposed(head_of(plan->key, batch, head)), NULL, NR, work->arrays);
+  ISA(pack)(head_of(plan->value, batch, head), NULL, NR, work->arrays + plan->key_floats);
 }
 
-static void attend(matrix_t queries, const workspace_t* work, const wick_attention_t* options,
-                   const wick_tensor_t* out) {
-  const finish_t plain = ISA(plan_finish)(NULL, false);
-  const size_t keys = work->keys;
-  const size_t out_stride = (size_t)out->strides[0];
-  for (size_t first = 0; first < queries.rows; first += QUERY_BLOCK) {
-    matrix_t block = queries;
-    block.data += first * queries.row_stride;
-    block.rows = smaller(QUERY_BLOCK, queries.rows - first);
-    const size_t needed = options->causal ? smaller(keys, first + block.rows) : keys;
-    ISA(gemm)(block, work->packed_keys, needed, &plain, work->scores, keys);
+static void attend(const void* context, size_t thread, size_t index) {
+  const plan_t* plan = context;
+  workspace_t* work = (workspace_t*)(plan->workspaces + thread * plan->workspace_bytes);
+  const int64_t heads = plan->query->sizes[1];
+  const int64_t head = (int64_t)(index / plan->blocks);
+  const size_t first = index % plan->blocks * plan->block_queries;
+  int64_t place[] = {head / heads, head % heads, (int64_t)first};
+  hold_head(plan, work, place[0], place[1]);
 
-    for (size_t row = 0; row < block.rows; row++) {
-      float* scores = work->scores + row * keys;
-      const size_t seen = options->causal ? smaller(keys, first + row + 1) : keys;
-      scale_and_mask(scores, seen, (float)options->scale, options->mask, first + row);
-      softmax(scores, seen, log_sum_of(options->log_sums, first + row));
-      for (size_t i = seen; i < keys; i++) scores[i] = 0.0F;
-    }
+  matrix_t queries = head_of(plan->query, place[0], place[1]);
+  if (queries.columns) queries.data += first * queries.row_stride;
+  queries.rows = smaller(plan->block_queries, queries.rows - first);
+  const size_t keys = (size_t)plan->key->sizes[2];
+  const size_t needed = plan->options->causal ? smaller(keys, first + queries.rows) : keys;
+  float* scores = work->arrays + plan->key_floats + plan->value_floats;
+  ISA(multiply)(&(product_t){.a = queries,
+                             .packed = work->arrays,
+                             .n = divide_up(needed, NR) * NR,
+                             .out = scores,
+                             .out_stride = plan->score_stride});
 
-    float* target = (float*)wick_tensor_data(out) + first * out_stride;
-    weigh_values(work, block.rows, (size_t)out->sizes[1], target, out_stride);
+  float* out = (float*)wick_tensor_data(plan->out) + offset_of(plan->out, place);
+  float factors[MOST_QUERIES];
+  for (size_t row = 0; row < queries.rows; row++, place[2]++) {
+    factors[row] = ISA(weigh_keys)(scores + row * plan->score_stride, keys, plan->options, place);
+  }
+
+  const size_t width = (size_t)plan->out->sizes[3];
+  const size_t out_stride = (size_t)plan->out->strides[2];
+  ISA(multiply)(&(product_t){.a = {scores, queries.rows, keys, plan->score_stride, 1},
+                             .packed = work->arrays + plan->key_floats,
+                             .n = width,
+                             .out = out,
+                             .out_stride = out_stride,
+                             .most_depth = KEY_BLOCK});
+  for (size_t row = 0; row < queries.rows; row++) {
+    for (size_t j = 0; j < width; j++) out[row * out_stride + j] *= factors[row];
   }
 }
 
 wick_status_t ISA(attention)(const wick_tensor_t* query, const wick_tensor_t* key,
                              const wick_tensor_t* value, const wick_attention_t* options,
                              const wick_tensor_t* out) {
-  const int64_t keys = key->sizes[2];
   WICK_SCOPED wick_tensor_t* queries = NULL;
   WICK_TRY(ISA(with_dense_rows)(query, &queries));
-  WICK_SCOPED_BLOCK float* packed_keys =
-      wick_block_allocate((uint64_t)packed_count(key->sizes[3], keys, NR), sizeof(float));
-  const int64_t width = value->sizes[3];
-  const uint64_t values_step =
-      (uint64_t)packed_count(keys < KEY_BLOCK ? keys : KEY_BLOCK, width, NR);
-  WICK_SCOPED_BLOCK float* packed_values =
-      wick_block_allocate(values_step, key_blocks((size_t)keys) * sizeof(float));
-  WICK_SCOPED_BLOCK float* scores =
-      wick_block_allocate((uint64_t)keys, QUERY_BLOCK * sizeof(float));
-  WICK_SCOPED_BLOCK float* part = wick_block_allocate((uint64_t)width, QUERY_BLOCK * sizeof(float));
-  if (!packed_keys || !packed_values || !scores || !part) return WICK_OUT_OF_MEMORY;
-  const workspace_t work = {(size_t)keys,        packed_keys, packed_values,
-                            (size_t)values_step, scores,      part};
+  if (is_decoding(queries, key, value)) return ISA(decode)(queries, key, value, options, out);
 
-  const int64_t sharing = query->sizes[1] / key->sizes[1];
-  for (int64_t batch = 0; batch < query->sizes[0]; batch++) {
-    for (int64_t head = 0; head < query->sizes[1]; head++) {
-      if (head % sharing == 0) {
-        const wick_tensor_t head_keys = select_head(key, batch, head / sharing);
-        const wick_tensor_t head_values = select_head(value, batch, head / sharing);
-        ISA(pack)(transposed(last_matrix(&head_keys)), NULL, NR, packed_keys);
-        pack_values(last_matrix(&head_values), &work);
-      }
-      wick_attention_t head_options = *options;
-      wick_tensor_t head_mask;
-      if (options->mask) {
-        head_mask = select_head(options->mask, batch, head);
-        head_options.mask = &head_mask;
-      }
-      wick_tensor_t head_log_sums;
-      if (options->log_sums) {
-        head_log_sums = select_head(options->log_sums, batch, head);
-        head_options.log_sums = &head_log_sums;
-      }
-      const wick_tensor_t head_queries = select_head(queries, batch, head);
-      const wick_tensor_t head_out = select_head(out, batch, head);
-      attend(last_matrix(&head_queries), &work, &head_options, &head_out);
-    }
+  const int64_t keys = key->sizes[2];
+  const size_t tokens = (size_t)query->sizes[2];
+  const size_t block_queries = even_step(tokens, MOST_QUERIES, MR);
+  const int64_t key_floats = packed_count(key->sizes[3], keys, NR);
+  const int64_t value_floats = packed_count(keys, value->sizes[3], NR);
+  // A broadcast operand may have any size. Below this one, the sums that follow cannot overflow.
+  const int64_t most = INT64_C(1) << 48;
+  const bool absurd = keys > most || key_floats > most || value_floats > most;
+  const int64_t score_stride = absurd ? 0 : (keys + NR - 1) / NR * NR + GAP;
+  const int64_t floats =
+      absurd ? INT64_MAX / 8 : key_floats + value_floats + score_stride * (int64_t)block_queries;
+  const uint64_t bytes = (sizeof(workspace_t) + (uint64_t)floats * sizeof(float) + 63) / 64 * 64;
+  const size_t threads = wick_thread_count();
+  WICK_SCOPED_BLOCK char* workspaces = wick_block_allocate(bytes, threads);
+  if (!workspaces) return WICK_OUT_OF_MEMORY;
+  for (size_t thread = 0; thread < threads; thread++) {
+    ((workspace_t*)(workspaces + thread * bytes))->held_head = 0;
   }
+
+  const plan_t plan = {.query = queries,
+                       .key = key,
+                       .value = value,
+                       .options = options,
+                       .out = out,
+                       .block_queries = block_queries,
+                       .blocks = divide_up(tokens, block_queries),
+                       .score_stride = (size_t)score_stride,
+                       .key_floats = (size_t)key_floats,
+                       .value_floats = (size_t)value_floats,
+                       .workspaces = workspaces,
+                       .workspace_bytes = (size_t)bytes};
+  share_tasks((size_t)(query->sizes[0] * query->sizes[1]) * plan.blocks,
+              2 * (uint64_t)keys * (uint64_t)wick_tensor_numel(out), attend, &plan);
   return WICK_OK;
 }

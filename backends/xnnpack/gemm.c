@@ -1,110 +1,145 @@
 #include "backends/xnnpack/gemm.h"
 
-#include <string.h>
+#include <math.h>
 
+#include "backends/xnnpack/panel.h"
+#include "backends/xnnpack/tasks.h"
 #include "shim/core/copy.h"
-#include "shim/core/view.h"
-#include "shim/prelude/vector_math.h"
 
-void ISA(pack)(matrix_t matrix, const float* bias, size_t width, float* restrict packed) {
-  for (size_t first = 0; first < matrix.columns; first += width) {
-    const size_t count = smaller(width, matrix.columns - first);
-    if (count < width) memset(packed, 0, (matrix.rows + 1) * width * sizeof(float));
-    for (size_t j = 0; j < count; j++) packed[j] = bias ? bias[first + j] : 0.0F;
-    packed += width;
-    for (size_t i = 0; i < matrix.rows; i++, packed += width) {
-      const float* source = matrix.data + i * matrix.row_stride + first * matrix.column_stride;
-      if (matrix.column_stride == 1 && count == NR) {
-        memcpy(packed, source, NR * sizeof(float));
-      } else {
-        for (size_t j = 0; j < count; j++) packed[j] = source[j * matrix.column_stride];
-      }
+// A block of `a` and one of the output stay in the second cache while the panels go by.
+enum { MOST_ROWS = 210, MOST_COLUMNS = 256, BLOCK_FLOATS = 84 << 10 };
+
+void ISA(set_epilogue)(product_t* product, const wick_epilogue_t* epilogue, finish_t* storage) {
+  wick_epilogue_t rest = *epilogue;
+  rest.residual = NULL;
+  *storage = ISA(plan_finish)(&rest, false);
+  const bool does_nothing = !storage->has_pass && rest.min == -INFINITY && rest.max == INFINITY;
+  product->finish = does_nothing ? NULL : storage;
+  product->residual = epilogue->residual ? wick_tensor_data(epilogue->residual) : NULL;
+}
+
+static size_t depth_step(const product_t* product) {
+  return even_step(product->a.columns, product->most_depth ? product->most_depth : MOST_DEPTH, 1);
+}
+
+// `panel` has the block of `a`, which holds the terms from `term` on.
+static void add_terms(const product_t* product, panel_t panel, size_t row, size_t term,
+                      span_t columns) {
+  const size_t panel_stride = (product->a.columns + 1) * NR;
+  const size_t end = columns.first + columns.count;
+  const bool is_last = term + panel.depth == product->a.columns;
+  const finish_t* finish = product->finish;
+  panel.clamp = is_last && finish && !finish->has_pass ? &finish->clamp : NULL;
+  panel.out_stride = product->out_stride;
+  const float* addend = term ? product->out : product->residual;
+  for (size_t column = columns.first; column < end; column += panel.columns) {
+    const float* start = product->packed + column / NR * panel_stride;
+    const size_t first = row * product->out_stride + column;
+    panel.bias = term ? NULL : start;
+    panel.weights = start + (term + 1) * NR;
+    panel.addend = addend ? addend + first : NULL;
+    panel.out = product->out + first;
+    if (panel.rows == 1 && end - column >= (size_t)ROW_PANELS * NR) {
+      panel.columns = (size_t)ROW_PANELS * NR;
+      ISA(multiply_row)(&panel, panel_stride);
+    } else {
+      panel.columns = smaller(NR, end - column);
+      panel.next_weights = column + NR < product->n ? panel.weights + panel_stride : NULL;
+      ISA(multiply_panel)(&panel);
     }
   }
 }
 
-// The microkernels need k above 0. With k at 0, the packed matrix is just the bias.
-static void repeat_bias(size_t m, const float* bias, size_t n, const finish_t* finish, float* out,
-                        size_t out_stride) {
-  for (size_t i = 0; i < m; i++) {
-    for (size_t j = 0; j < n; j++) {
-      out[i * out_stride + j] =
-          wick_clampf(bias[j], finish->clamp.scalar.min, finish->clamp.scalar.max);
+// `gathered` is room for a block of `a`, if it has to be gathered.
+static void multiply_block(const product_t* product, span_t rows, span_t columns, float* gathered) {
+  const size_t k = product->a.columns;
+  const size_t step = depth_step(product);
+  size_t term = 0;
+  do {
+    panel_t panel = {.a = product->packed, .rows = rows.count, .depth = smaller(step, k - term)};
+    if (product->gather) {
+      product->gather(product->gather_context, rows, (span_t){term, panel.depth}, gathered);
+      panel.a = gathered;
+      panel.a_stride = panel.depth;
+    } else if (k) {
+      panel.a = product->a.data + rows.first * product->a.row_stride + term;
+      panel.a_stride = product->a.row_stride;
     }
-  }
-  ISA(finish)(finish, out, 0, m, n, out_stride);
+    add_terms(product, panel, rows.first, term, columns);
+    term += step;
+  } while (term < k);
+  if (!product->finish) return;
+  ISA(finish)(product->finish, product->out, rows.first * product->out_stride + columns.first,
+              rows.count, columns.count, product->out_stride);
 }
 
-void ISA(gemm)(matrix_t a, const float* packed, size_t n, const finish_t* finish, float* out,
-               size_t out_stride) {
-  const size_t k = a.columns;
-  if (k == 0) {
-    repeat_bias(a.rows, packed, n, finish, out, out_stride);
-    return;
-  }
-  const size_t block = column_block(k);
-  for (size_t column = 0; column < n; column += block) {
-    const size_t columns = smaller(block, n - column);
-    for (size_t row = 0; row < a.rows; row += MR) {
-      const size_t rows = smaller(MR, a.rows - row);
-      const size_t first = row * out_stride + column;
-      (rows == 1 ? GEMM_ONE_ROW : GEMM)(
-          rows, columns, k * sizeof(float), a.data + row * a.row_stride,
-          a.row_stride * sizeof(float), packed + column * (k + 1), out + first,
-          out_stride * sizeof(float), NR * sizeof(float), &finish->clamp);
-      ISA(finish)(finish, out, first, rows, columns, out_stride);
+typedef struct {
+  const product_t* product;
+  size_t rows;  // Of a block.
+  size_t columns;
+  size_t blocks_across;
+  size_t blocks;
+  float* gathered;  // A block for each thread.
+} plan_t;
+
+static plan_t plan_blocks(const product_t* product, size_t threads) {
+  const size_t m = product->a.rows;
+  const size_t n = product->n;
+  const size_t depth = depth_step(product);
+  // With one row there is no block to keep, so each group of panels is read from end to end.
+  size_t columns = m == 1 ? (size_t)ROW_PANELS * NR : even_step(n, MOST_COLUMNS, NR);
+  // Shallow products are bound by their stores, so their whole block should be in the first cache.
+  const size_t budget = depth <= 32 || product->gather ? BLOCK_FLOATS / 4 : BLOCK_FLOATS;
+  size_t rows = even_step(m, smaller(MOST_ROWS, budget / (depth <= 32 ? 4 * columns : depth)), MR);
+  while (threads > 1 && m > 1 &&
+         divide_up(m, rows) * divide_up(n, columns) < threads * TASKS_PER_THREAD &&
+         rows * columns * (uint64_t)product->a.columns > LEAST_TASK_WORK) {
+    // Each block of columns gathers its own rows.
+    if (columns > (product->gather ? 2 * rows : rows / 4) && columns > NR) {
+      columns = even_step(n, columns / 2, NR);
+    } else if (rows > 2 * MR) {
+      rows = even_step(m, rows / 2, MR);
+    } else {
+      break;
     }
   }
+  const size_t across = divide_up(n, columns);
+  return (plan_t){product, rows, columns, across, across * divide_up(m, rows), NULL};
+}
+
+static void run_block(const void* context, size_t thread, size_t index) {
+  const plan_t* plan = context;
+  const product_t* product = plan->product;
+  const size_t row = index / plan->blocks_across * plan->rows;
+  const size_t column = index % plan->blocks_across * plan->columns;
+  float* gathered =
+      product->gather ? plan->gathered + thread * plan->rows * depth_step(product) : NULL;
+  multiply_block(product, (span_t){row, smaller(plan->rows, product->a.rows - row)},
+                 (span_t){column, smaller(plan->columns, product->n - column)}, gathered);
+}
+
+void ISA(multiply)(const product_t* product) {
+  const plan_t plan = plan_blocks(product, 1);
+  for (size_t index = 0; index < plan.blocks; index++) run_block(&plan, 0, index);
+}
+
+wick_status_t ISA(gemm)(const product_t* product) {
+  const size_t threads = wick_thread_count();
+  plan_t plan = plan_blocks(product, threads);
+  WICK_SCOPED_BLOCK float* gathered = NULL;
+  if (product->gather) {
+    gathered = wick_block_allocate(threads * plan.rows, depth_step(product) * sizeof(float));
+    if (!gathered) return WICK_OUT_OF_MEMORY;
+    plan.gathered = gathered;
+  }
+  // A product with few rows takes as long as reading its weights does.
+  const uint64_t work = (uint64_t)(product->a.rows + MR) * product->n * product->a.columns;
+  share_tasks(plan.blocks, work, run_block, &plan);
+  return WICK_OK;
 }
 
 wick_status_t ISA(with_dense_rows)(const wick_tensor_t* tensor, wick_tensor_t** out_tensor) {
   const int last = tensor->rank - 1;
   const bool dense = tensor->sizes[last] <= 1 || tensor->strides[last] == 1;
   return dense ? wick_tensor_alias(tensor, out_tensor) : wick_tensor_clone(tensor, out_tensor);
-}
-
-wick_status_t ISA(pack_linear)(const wick_tensor_t* weight, const wick_tensor_t* bias,
-                               wick_tensor_t** out_packed) {
-  const int64_t count = packed_count(weight->sizes[1], weight->sizes[0], NR);
-  WICK_TRY(wick_tensor_empty_packed(weight, count, out_packed));
-  const float* biases = bias ? wick_tensor_data(bias) : NULL;
-  ISA(pack)(transposed(last_matrix(weight)), biases, NR, wick_tensor_data(*out_packed));
-  return WICK_OK;
-}
-
-wick_status_t ISA(linear)(const wick_tensor_t* input, const wick_tensor_t* packed,
-                          const wick_epilogue_t* epilogue, const wick_tensor_t* out) {
-  const size_t n = (size_t)out->sizes[1];
-  const finish_t finish = ISA(plan_finish)(epilogue, false);
-  ISA(gemm)(last_matrix(input), wick_tensor_data(packed), n, &finish, wick_tensor_data(out), n);
-  return WICK_OK;
-}
-
-wick_status_t ISA(matmul)(const wick_tensor_t* a, const wick_tensor_t* b,
-                          const wick_tensor_t* out) {
-  WICK_SCOPED wick_tensor_t* left = NULL;
-  WICK_TRY(ISA(with_dense_rows)(a, &left));
-  const size_t k = (size_t)b->sizes[1];
-  const size_t n = (size_t)b->sizes[2];
-  // Packing a block at a time keeps it in cache, and the scratch small however large `b` is.
-  const size_t block = smaller(column_block(k), n);
-  WICK_SCOPED_BLOCK float* packed =
-      wick_block_allocate((uint64_t)packed_count(b->sizes[1], (int64_t)block, NR), sizeof(float));
-  if (!packed) return WICK_OUT_OF_MEMORY;
-
-  const finish_t finish = ISA(plan_finish)(NULL, false);
-  for (int64_t batch = 0; batch < out->sizes[0]; batch++) {
-    const wick_tensor_t rows = wick_view_select(left, 0, batch);
-    const wick_tensor_t product = wick_view_select(out, 0, batch);
-    wick_tensor_t right = wick_view_select(b, 0, batch);
-    for (size_t column = 0; column < n; column += block) {
-      const size_t columns = smaller(block, n - column);
-      right.sizes[1] = (int64_t)columns;
-      ISA(pack)(last_matrix(&right), NULL, NR, packed);
-      float* target = (float*)wick_tensor_data(&product) + column;
-      ISA(gemm)(last_matrix(&rows), packed, columns, &finish, target, n);
-      right.offset += (int64_t)block * right.strides[1];
-    }
-  }
-  return WICK_OK;
 }

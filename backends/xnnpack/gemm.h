@@ -1,60 +1,44 @@
 // Matrix products against a packed right operand.
-//
-// A packed [k, n] matrix is a run of panels, each `width` columns wide: first the columns' biases,
-// then their k rows. The last panel is padded with zeros.
 
 #ifndef WICK_BACKENDS_XNNPACK_GEMM_H_
 #define WICK_BACKENDS_XNNPACK_GEMM_H_
 
 #include "backends/xnnpack/epilogue.h"
-#include "backends/xnnpack/microkernels.h"
+#include "backends/xnnpack/packing.h"
 
-// Strides count elements.
+// Each sum is made in parts of at most this many terms. That keeps a part of a panel in the first
+// cache, and a long sum as accurate as BLAS's.
+enum { MOST_DEPTH = 384 };
+
 typedef struct {
-  const float* data;
-  size_t rows;
-  size_t columns;
-  size_t row_stride;
-  size_t column_stride;
-} matrix_t;
+  size_t first;
+  size_t count;
+} span_t;
 
-// The matrix that a tensor's last two dimensions make.
-static inline matrix_t last_matrix(const wick_tensor_t* tensor) {
-  const int d = tensor->rank - 2;
-  return (matrix_t){wick_tensor_data(tensor), (size_t)tensor->sizes[d],
-                    (size_t)tensor->sizes[d + 1], (size_t)tensor->strides[d],
-                    (size_t)tensor->strides[d + 1]};
-}
+// Writes a block of a left operand that is not in memory, with rows `depth.count` apart.
+typedef void gather_t(const void* context, span_t rows, span_t depth, float* block);
 
-static inline matrix_t transposed(matrix_t m) {
-  return (matrix_t){m.data, m.columns, m.rows, m.column_stride, m.row_stride};
-}
+typedef struct {
+  matrix_t a;  // Its rows are dense. With `gather`, only its sizes count.
+  gather_t* gather;
+  const void* gather_context;
+  const float* packed;  // In panels of NR.
+  size_t n;
+  float* out;
+  size_t out_stride;
+  const float* residual;  // NULL, or laid out like `out`.
+  const finish_t* finish;  // May be NULL. It has no residual.
+  size_t most_depth;       // 0 for MOST_DEPTH.
+} product_t;
 
-// An empty or broadcast operand may have any sizes, so it stops at a count that no allocator
-// grants.
-static inline int64_t packed_count(int64_t k, int64_t n, int64_t width) {
-  const int64_t panels = n / width + (n % width != 0);
-  int64_t count = 0;
-  const bool overflow = __builtin_add_overflow(k, 1, &count) ||
-                        __builtin_mul_overflow(count, panels, &count) ||
-                        __builtin_mul_overflow(count, width, &count);
-  return !panels ? 0 : overflow ? INT64_MAX : count;
-}
+// Fills in the residual and the finish, which is kept in `storage`.
+void ISA(set_epilogue)(product_t* product, const wick_epilogue_t* epilogue, finish_t* storage);
 
-// How many columns to take at a time, so that their weights stay in the second-level cache while
-// every row goes by.
-static inline size_t column_block(size_t k) {
-  const size_t cache_bytes = (size_t)256 << 10;
-  const size_t panels = cache_bytes / sizeof(float) / NR / (k + 1);
-  return (panels ? panels : 1) * NR;
-}
+// On the calling thread, and with no `gather`.
+void ISA(multiply)(const product_t* product);
 
-// `bias` may be NULL.
-void ISA(pack)(matrix_t matrix, const float* bias, size_t width, float* packed);
-
-// The rows of `a` are dense, and `packed` has NR-wide panels.
-void ISA(gemm)(matrix_t a, const float* packed, size_t n, const finish_t* finish, float* out,
-               size_t out_stride);
+// On all threads.
+wick_status_t ISA(gemm)(const product_t* product);
 
 // An alias of `tensor` if its last dimension is dense, and otherwise a row-major copy.
 wick_status_t ISA(with_dense_rows)(const wick_tensor_t* tensor, wick_tensor_t** out_tensor);

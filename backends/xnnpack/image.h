@@ -18,19 +18,31 @@ static inline size_t window_taps(const wick_window_t* window) {
   return window_rows(window) * (size_t)window->kernel[WIDTH_AXIS];
 }
 
-// Fills `rows` with the start of each input row under the window of the output row at `pixel`,
-// or NULL for one in the padding.
+// The [batch, depth, height, width] of an image's pixel, given its place in row-major order.
+static inline void locate_pixel(size_t index, const int64_t* sizes, int64_t* pixel) {
+  for (int d = WICK_AXES; d >= 0; d--) {
+    pixel[d] = (int64_t)(index % (size_t)sizes[d]);
+    index /= (size_t)sizes[d];
+  }
+}
+
+// The input row under one row of the window, for the output row at `pixel`; NULL in the padding.
+static inline const float* input_row(const float* input, const int64_t* sizes,
+                                     const wick_window_t* window, const int64_t* pixel,
+                                     size_t window_row) {
+  const size_t height = (size_t)window->kernel[1];
+  const int64_t z = wick_window_source(window, 0, pixel[1], (int64_t)(window_row / height), sizes[1]);
+  const int64_t y = wick_window_source(window, 1, pixel[2], (int64_t)(window_row % height), sizes[2]);
+  if (z < 0 || y < 0) return NULL;
+  return input + ((pixel[0] * sizes[1] + z) * sizes[2] + y) * sizes[3] * sizes[CHANNEL_DIMENSION];
+}
+
+// The same for every row of the window.
 static inline void find_rows(const wick_tensor_t* input, const wick_window_t* window,
                              const int64_t* pixel, const float** rows) {
   const float* data = wick_tensor_data(input);
-  const int64_t* sizes = input->sizes;
-  for (int64_t i = 0; i < window->kernel[0]; i++) {
-    const int64_t z = wick_window_source(window, 0, pixel[1], i, sizes[1]);
-    for (int64_t j = 0; j < window->kernel[1]; j++) {
-      const int64_t y = wick_window_source(window, 1, pixel[2], j, sizes[2]);
-      const int64_t row = (pixel[0] * sizes[1] + z) * sizes[2] + y;
-      *rows++ = z < 0 || y < 0 ? NULL : data + row * sizes[3] * sizes[CHANNEL_DIMENSION];
-    }
+  for (size_t i = 0; i < window_rows(window); i++) {
+    rows[i] = input_row(data, input->sizes, window, pixel, i);
   }
 }
 

@@ -21,10 +21,10 @@ constexpr uint32_t kRounds = 150;
 class Agreement : public LeakCheckedTest {
  protected:
   template <typename Round>
-  void Repeat(Round round) {
+  void Repeat(Round round, uint32_t rounds = kRounds) {
     const char* given = std::getenv("WICK_SEED");
     const uint32_t first = given ? static_cast<uint32_t>(std::strtoul(given, nullptr, 10)) : 0;
-    for (uint32_t i = 0; i < kRounds && !HasFailure(); i++) {
+    for (uint32_t i = 0; i < rounds && !HasFailure(); i++) {
       SCOPED_TRACE("replay with --test_env=WICK_SEED=" + std::to_string(first + i));
       for (int isas = 1; isas <= wick_xnn_isa_count(); isas++) {
         wick_xnn_limit_isas(isas);
@@ -102,9 +102,17 @@ class Agreement : public LeakCheckedTest {
     const std::vector<float> actual = FloatsOf(tuned);
     const std::vector<float> expected = FloatsOf(portable);
     float scale = 1;
-    for (const float value : expected) scale = std::max(scale, std::abs(value));
-    for (size_t i = 0; i < expected.size(); i++)
-      ASSERT_NEAR(actual[i], expected[i], 2e-5 * scale) << i;
+    for (const float value : expected) {
+      if (std::isfinite(value)) scale = std::max(scale, std::abs(value));
+    }
+    for (size_t i = 0; i < expected.size(); i++) {
+      if (std::isfinite(expected[i])) {
+        ASSERT_NEAR(actual[i], expected[i], 2e-5 * scale) << i;
+      } else {
+        ASSERT_TRUE(std::isnan(expected[i]) ? std::isnan(actual[i]) : actual[i] == expected[i])
+            << i << ": " << actual[i] << " for " << expected[i];
+      }
+    }
   }
 
   std::mt19937 random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): each round seeds it.
@@ -134,6 +142,31 @@ TEST_F(Agreement, Linear) {
       return LAYER(linear)(x.get(), packed.get(), &epilogue, out);
     });
   });
+}
+
+// Long enough, in one direction or another, to be cut into blocks.
+TEST_F(Agreement, LargeProducts) {
+  Repeat(
+      [this] {
+        Ints sizes = {Between(1, 3), Between(1, 9), Between(1, 9)};
+        sizes[Between(0, 2)] = Between(200, 900);
+        sizes[Between(1, 2)] = Between(100, 800);
+        const int64_t m = sizes[0], k = sizes[1], n = sizes[2];
+        const Tensor x = Dense({m, k}), weight = Dense({n, k}), residual = Dense({m, n});
+        const Tensor bias = Dense({n});
+        wick_epilogue_t epilogue = Epilogue(residual);
+        epilogue.max = INFINITY;  // The bound follows the largest sum, which a clamp would hide.
+        ExpectSame({m, n}, [&](bool tuned, wick_tensor_t* out) {
+          Tensor packed;
+          EXPECT_OK(LAYER(pack_linear)(weight.get(), bias.get(), Out(packed)));
+          return LAYER(linear)(x.get(), packed.get(), &epilogue, out);
+        });
+        const Tensor a = Strided({2, m, k}), b = Strided({2, k, n});
+        ExpectSame({2, m, n}, [&](bool tuned, wick_tensor_t* out) {
+          return LAYER(matmul)(a.get(), b.get(), out);
+        });
+      },
+      20);
 }
 
 TEST_F(Agreement, AnEmptyWeightMayHaveAnySize) {
@@ -166,6 +199,36 @@ TEST_F(Agreement, Convolution) {
   });
 }
 
+// With enough channels for Winograd's method, and for patches that are cut into blocks.
+TEST_F(Agreement, WideConvolution) {
+  Repeat(
+      [this] {
+        const int64_t stride = Between(0, 3) ? 1 : 2, padding = Between(0, 2);
+        const int64_t groups = Between(0, 4) ? 1 : 2, deep = Between(0, 2) == 0;
+        const wick_window_t window = {
+            {1, 3, 3}, {1, stride, stride}, {0, padding, padding}, {1, 1, 1}, groups, false};
+        const int64_t channels = 16 * (deep ? Between(3, 10) : 1), most = deep ? 9 : 26;
+        const Ints in = {Between(1, 2), 1, Between(6, most), Between(6, most), groups * channels};
+        const auto side = [&](int d) { return (in[d] + 2 * padding - 3) / stride + 1; };
+        const Ints sizes = {in[0], 1, side(2), side(3), groups * Between(16, 40)};
+        const Tensor x = Dense(in), residual = Dense(sizes), bias = Dense({sizes.back()});
+        const Tensor weight = Dense({sizes.back(), 1, 3, 3, channels});
+        wick_epilogue_t epilogue = Epilogue(residual);
+        epilogue.max = INFINITY;
+        if (Between(0, 3) == 0) {
+          const float specials[] = {NAN, INFINITY, -INFINITY};
+          static_cast<float*>(wick_tensor_data(x.get()))[Between(
+              0, wick_tensor_numel(x.get()) - 1)] = specials[Between(0, 2)];
+        }
+        ExpectSame(sizes, [&](bool tuned, wick_tensor_t* out) {
+          Tensor packed;
+          EXPECT_OK(LAYER(pack_convolution)(weight.get(), bias.get(), &window, Out(packed)));
+          return LAYER(convolution)(x.get(), packed.get(), &window, &epilogue, out);
+        });
+      },
+      25);
+}
+
 TEST_F(Agreement, Pooling) {
   Repeat([this] {
     Ints in, sizes;
@@ -194,6 +257,23 @@ TEST_F(Agreement, Attention) {
     const Tensor v = Strided({batch, key_heads, keys, sizes[3]});
     const Tensor mask = Coin() ? Strided({batch, heads, queries, keys}) : nullptr;
     const wick_attention_t options = {mask.get(), Coin(), 0.4, nullptr};
+    ExpectSame(sizes, [&](bool tuned, wick_tensor_t* out) {
+      return LAYER(attention)(q.get(), k.get(), v.get(), &options, out);
+    });
+  });
+}
+
+TEST_F(Agreement, AttentionForOneOrTwoQueries) {
+  Repeat([this] {
+    const int64_t batch = Between(1, 2), key_heads = Between(1, 2);
+    const int64_t heads = key_heads * Between(1, 3), queries = Between(1, 2), keys = Between(1, 150);
+    const int64_t features = 16 * Between(1, 2);
+    const Ints sizes = {batch, heads, queries, 16 * Between(1, 5)};
+    const Tensor q = Strided({batch, heads, queries, features});
+    const Tensor k = Dense({batch, key_heads, keys, features});
+    const Tensor v = Dense({batch, key_heads, keys, sizes[3]});
+    const Tensor mask = Coin() ? Strided({batch, heads, queries, keys}) : nullptr;
+    const wick_attention_t options = {mask.get(), Between(0, 3) == 0, Coin() ? 0.4 : -0.4, nullptr};
     ExpectSame(sizes, [&](bool tuned, wick_tensor_t* out) {
       return LAYER(attention)(q.get(), k.get(), v.get(), &options, out);
     });
