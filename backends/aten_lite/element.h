@@ -3,11 +3,15 @@
 #ifndef WICK_BACKENDS_ATEN_LITE_ELEMENT_H_
 #define WICK_BACKENDS_ATEN_LITE_ELEMENT_H_
 
+#include <stdbool.h>
+
 #include "shim/core/dtype.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+enum { WICK_MAX_ELEMENT_BYTES = 16 };
 
 typedef struct {
   enum { WICK_SIGNED, WICK_UNSIGNED, WICK_REAL } form;
@@ -16,9 +20,25 @@ typedef struct {
   double imaginary;
 } wick_element_t;
 
+wick_element_t wick_real_element(double value);
+
 wick_element_t wick_element_load(wick_dtype_t dtype, const void* address);
 // Converts as PyTorch does.
 void wick_element_store(wick_dtype_t dtype, void* address, wick_element_t element);
+// Whether it converts without overflow, by PyTorch's rule for a Scalar.
+bool wick_element_fits(wick_dtype_t dtype, wick_element_t element);
+
+// The nearest value of a floating dtype.
+double wick_rounded_to(wick_dtype_t dtype, double value);
+
+// PyTorch has few operators for these.
+static inline bool wick_is_wide_unsigned(wick_dtype_t dtype) {
+  return dtype == WICK_UINT16 || dtype == WICK_UINT32 || dtype == WICK_UINT64;
+}
+
+static inline bool wick_is_unsigned(wick_dtype_t dtype) {
+  return dtype == WICK_BOOL || dtype == WICK_UINT8 || wick_is_wide_unsigned(dtype);
+}
 
 #ifdef __cplusplus
 }

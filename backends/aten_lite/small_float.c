@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <string.h>
 
 typedef struct {
   int fraction_bits;
@@ -29,32 +30,60 @@ static format_t format_of(wick_dtype_t dtype) {
   }
 }
 
-float wick_small_float_decode(wick_dtype_t dtype, uint32_t bits) {
-  const format_t format = format_of(dtype);
+enum { FLOAT_FRACTION_BITS = 23, FLOAT_BIAS = 127 };
+
+static float float_of(uint32_t bits) {
+  float value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+static float power_of_two(int exponent) {
+  return float_of((uint32_t)(exponent + FLOAT_BIAS) << FLOAT_FRACTION_BITS);
+}
+
+// What a float32's exponent field has over the format's. At 0, even their subnormals line up.
+static uint32_t excess(format_t format) {
+  return (uint32_t)(FLOAT_BIAS - format.bias) << FLOAT_FRACTION_BITS;
+}
+
+__attribute__((always_inline)) static inline float decode(format_t format, uint32_t bits) {
   const uint32_t magnitude = bits & (format.sign - 1);
-  if (bits == format.nan) return NAN;
-  float value = magnitude == format.overflow ? INFINITY : NAN;
-  if (magnitude <= format.largest) {
-    const int exponent = (int)(magnitude >> format.fraction_bits);
-    const uint32_t one = 1U << format.fraction_bits;
-    const uint32_t significand = (magnitude & (one - 1)) | (exponent ? one : 0);
-    value =
-        ldexpf((float)significand, (exponent ? exponent : 1) - format.bias - format.fraction_bits);
+  float value =
+      float_of((magnitude << (FLOAT_FRACTION_BITS - format.fraction_bits)) + excess(format));
+  if (excess(format) && magnitude >> format.fraction_bits == 0) {
+    value = (float)(int32_t)magnitude * power_of_two(1 - format.bias - format.fraction_bits);
   }
-  return bits & format.sign ? -value : value;
+  if (magnitude > format.largest) value = magnitude == format.overflow ? INFINITY : NAN;
+  return bits == format.nan ? NAN : bits & format.sign ? -value : value;
+}
+
+float wick_small_float_decode(wick_dtype_t dtype, uint32_t bits) {
+  return decode(format_of(dtype), bits);
+}
+
+void wick_widen_halves(wick_dtype_t dtype, const uint16_t* halves, size_t count, float* floats) {
+  // With a constant format, each loop vectorises.
+  if (dtype == WICK_BFLOAT16) {
+    for (size_t i = 0; i < count; i++) floats[i] = float_of((uint32_t)halves[i] << 16);
+  } else {
+    for (size_t i = 0; i < count; i++) floats[i] = decode(format_of(WICK_FLOAT16), halves[i]);
+  }
 }
 
 uint32_t wick_small_float_encode(wick_dtype_t dtype, float value) {
   const format_t format = format_of(dtype);
   if (isnan(value)) return format.nan;
-  uint32_t magnitude = format.overflow;
-  if (isfinite(value)) {
-    const int lowest = 1 - format.bias;
-    const int own = value == 0.0F ? lowest : ilogbf(value);
-    const int exponent = own < lowest ? lowest : own;
-    // The significand's leading 1, and any carry from rounding, add to the exponent's field.
-    const float significand = rintf(ldexpf(fabsf(value), format.fraction_bits - exponent));
-    magnitude = ((uint32_t)(exponent - lowest) << format.fraction_bits) + (uint32_t)significand;
+  const float size = fabsf(value);
+  uint32_t magnitude;
+  if (excess(format) && size < power_of_two(1 - format.bias)) {
+    magnitude = (uint32_t)rintf(size * power_of_two(format.bias - 1 + format.fraction_bits));
+  } else {
+    const int dropped = FLOAT_FRACTION_BITS - format.fraction_bits;
+    memcpy(&magnitude, &size, sizeof magnitude);
+    magnitude -= excess(format);
+    // Ties go to even. A carry adds to the exponent's field.
+    magnitude = (magnitude + (1U << (dropped - 1)) - 1 + (magnitude >> dropped & 1)) >> dropped;
     if (magnitude > format.largest) magnitude = format.overflow;
   }
   const bool no_minus_zero = format.nan == format.sign;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backends/aten_lite/aten_lite.h"
+#include "backends/aten_lite/sums.h"
 
 static float activate(wick_activation_t activation, float x) {
   switch (activation) {
@@ -52,9 +53,7 @@ wick_status_t wick_lite_linear(const wick_tensor_t* input, const wick_tensor_t* 
   float* y = wick_tensor_data(out);
   for (int64_t i = 0; i < out->sizes[0]; i++) {
     for (int64_t j = 0; j < n; j++) {
-      float sum = 0.0F;
-      for (int64_t p = 0; p < k; p++) sum += x[i * k + p] * weight[j * k + p];
-      y[i * n + j] = sum + bias[j];
+      y[i * n + j] = (float)(wick_dot_float(x + i * k, weight + j * k, k) + bias[j]);
     }
   }
   finish(epilogue, out);

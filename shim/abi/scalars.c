@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "backends/aten_lite/element.h"
 #include "shim/ops/checks.h"
 #include "wick_shim.h"
 
@@ -7,9 +8,10 @@ static wick_status_t item(const wick_tensor_t* tensor, wick_dtype_t dtype, void*
   WICK_TRY(wick_check_operand("item", "the source", tensor, tensor->dtype, -1));
   WICK_REQUIRE(wick_tensor_numel(tensor) == 1, "item: a tensor of %s; it must have one element",
                wick_shape_text(tensor).text);
-  WICK_SCOPED wick_tensor_t* converted = NULL;
-  WICK_TRY(wick_op_dense(tensor, dtype, &converted));
-  memcpy(out_value, wick_tensor_data(converted), wick_dtype_bytes(dtype));
+  const wick_element_t element = wick_element_load(tensor->dtype, wick_tensor_data(tensor));
+  WICK_REQUIRE(wick_element_fits(dtype, element), "item: a value of %s; it must fit in %s",
+               wick_dtype_name(tensor->dtype), wick_dtype_name(dtype));
+  wick_element_store(dtype, out_value, element);
   return WICK_OK;
 }
 

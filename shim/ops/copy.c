@@ -1,5 +1,6 @@
 #include "shim/core/copy.h"
 
+#include "shim/core/order.h"
 #include "shim/core/view.h"
 #include "shim/ops/aten.h"
 #include "shim/ops/checks.h"
@@ -21,8 +22,14 @@ wick_status_t wick_op_copy(const wick_tensor_t* target, const wick_tensor_t* sou
 
 wick_status_t wick_op_in_dtype(const wick_tensor_t* source, wick_dtype_t dtype,
                                wick_tensor_t** out_tensor) {
-  return source->dtype == dtype ? wick_tensor_alias(source, out_tensor)
-                                : wick_op_dense(source, dtype, out_tensor);
+  if (source->dtype == dtype) return wick_tensor_alias(source, out_tensor);
+  // In the source's own order, so that a transposed weight is read as it lies.
+  const wick_order_t order = wick_order_of(source);
+  WICK_TRY(wick_tensor_empty_in_order(source, dtype, &order, out_tensor));
+  const wick_tensor_t from = wick_view_in_order(source, &order);
+  const wick_tensor_t to = wick_view_in_order(*out_tensor, &order);
+  wick_lite_convert(&to, &from);
+  return WICK_OK;
 }
 
 wick_status_t wick_op_zero(const wick_tensor_t* target) {

@@ -1,5 +1,7 @@
 #include "shim/ops/promotion.h"
 
+#include "backends/aten_lite/element.h"
+
 wick_dtype_t wick_real_dtype(wick_dtype_t dtype) {
   if (dtype == WICK_COMPLEX32) return WICK_FLOAT16;
   if (dtype == WICK_COMPLEX64) return WICK_FLOAT32;
@@ -13,10 +15,6 @@ wick_dtype_t wick_complex_dtype(wick_dtype_t dtype) {
 
 static bool is_float8(wick_dtype_t dtype) {
   return wick_dtype_kind(dtype) == WICK_KIND_FLOATING && wick_dtype_bytes(dtype) == 1;
-}
-
-static bool is_wide_unsigned(wick_dtype_t dtype) {
-  return dtype == WICK_UINT16 || dtype == WICK_UINT32 || dtype == WICK_UINT64;
 }
 
 static wick_dtype_t promote_reals(wick_dtype_t a, wick_dtype_t b) {
@@ -33,8 +31,8 @@ wick_status_t wick_promote(const char* op, wick_dtype_t a, wick_dtype_t b,
                            wick_dtype_t* out_dtype) {
   const bool floating =
       wick_dtype_kind(a) == WICK_KIND_FLOATING || wick_dtype_kind(b) == WICK_KIND_FLOATING;
-  const bool apart =
-      is_float8(a) || is_float8(b) || (!floating && (is_wide_unsigned(a) || is_wide_unsigned(b)));
+  const bool apart = is_float8(a) || is_float8(b) ||
+                     (!floating && (wick_is_wide_unsigned(a) || wick_is_wide_unsigned(b)));
   WICK_REQUIRE(a == b || !apart, "%s: dtypes %s and %s; they have no common dtype", op,
                wick_dtype_name(a), wick_dtype_name(b));
   const wick_dtype_t real = promote_reals(wick_real_dtype(a), wick_real_dtype(b));

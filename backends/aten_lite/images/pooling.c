@@ -13,20 +13,15 @@ typedef struct {
   int64_t step;
 } span_t;
 
-static double rounded(wick_dtype_t dtype, double value) {
-  double stored = 0.0;
-  wick_element_store(dtype, &stored, (wick_element_t){.form = WICK_REAL, .real = value});
-  return wick_element_load(dtype, &stored).real;
-}
-
 // `room` is the last place where a window can start, and the last output takes it.
 static int64_t fractional_start(wick_dtype_t dtype, double sample, int64_t position,
                                 int64_t outputs, int64_t room) {
   if (position == outputs - 1) return room;
-  const double pace =
-      rounded(dtype, rounded(dtype, (double)room) / rounded(dtype, (double)(outputs - 1)));
-  const double shifted = rounded(dtype, rounded(dtype, (double)position) + sample);
-  const double start = trunc(rounded(dtype, shifted * pace)) - trunc(rounded(dtype, sample * pace));
+  const double pace = wick_rounded_to(
+      dtype, wick_rounded_to(dtype, (double)room) / wick_rounded_to(dtype, (double)(outputs - 1)));
+  const double shifted = wick_rounded_to(dtype, wick_rounded_to(dtype, (double)position) + sample);
+  const double start =
+      trunc(wick_rounded_to(dtype, shifted * pace)) - trunc(wick_rounded_to(dtype, sample * pace));
   return (int64_t)fmin(fmax(start, 0.0), (double)room);
 }
 

@@ -21,8 +21,7 @@ static void store_row(const wick_tensor_t* out, int64_t bag, const double* total
   const size_t bytes = wick_dtype_bytes(out->dtype);
   char* row = (char*)wick_tensor_data(out) + (size_t)bag * width * bytes;
   for (size_t j = 0; j < width; j++) {
-    wick_element_store(out->dtype, row + j * bytes,
-                       (wick_element_t){.form = WICK_REAL, .real = totals[j] / divisor});
+    wick_element_store(out->dtype, row + j * bytes, wick_real_element(totals[j] / divisor));
   }
 }
 

@@ -41,7 +41,7 @@ void wick_lite_lu_solve(wick_matrix_t lu, const int32_t* pivots, bool transpose,
 }
 
 static void store_one(wick_dtype_t dtype, char* address) {
-  wick_element_store(dtype, address, (wick_element_t){.form = WICK_REAL, .real = 1});
+  wick_element_store(dtype, address, wick_real_element(1));
 }
 
 void wick_lite_lu_split(const wick_tensor_t* lu, const wick_tensor_t* lower,

@@ -68,11 +68,5 @@ void wick_lite_pick_by_race(double* weights, const double* waits, size_t width, 
 // In [0, 1), with float64's bits or float32's.
 double wick_unit_sample(wick_generator_t* generator, bool wide);
 double wick_standard_normal(wick_generator_t* generator);
-// The nearest value of a floating dtype.
-double wick_rounded_to(wick_dtype_t dtype, double value);
-
-static inline wick_element_t wick_real_element(double value) {
-  return (wick_element_t){.form = WICK_REAL, .real = value};
-}
 
 #endif  // WICK_BACKENDS_ATEN_LITE_RANDOM_RANDOM_H_

@@ -2,11 +2,10 @@
 
 #include <math.h>
 
+#include "backends/aten_lite/constants.h"
 #include "backends/aten_lite/random/random.h"
 #include "shim/core/order.h"
 #include "shim/core/rows.h"
-
-#define PI 3.14159265358979323846
 
 void wick_lite_sample(const wick_tensor_t* target, wick_sampler_t* sampler, wick_draw_t draw,
                       const wick_tensor_t* a, const wick_tensor_t* b) {
@@ -24,14 +23,6 @@ void wick_lite_sample(const wick_tensor_t* target, wick_sampler_t* sampler, wick
       wick_element_store(target->dtype, rows.data[0] + i * rows.step_bytes[0], sampler(&draw));
     }
   }
-}
-
-double wick_rounded_to(wick_dtype_t dtype, double value) {
-  if (dtype == WICK_FLOAT64) return value;
-  if (dtype == WICK_FLOAT32) return (float)value;
-  uint16_t bits = 0;
-  wick_element_store(dtype, &bits, wick_real_element(value));
-  return wick_element_load(dtype, &bits).real;
 }
 
 double wick_unit_sample(wick_generator_t* generator, bool wide) {
@@ -67,7 +58,7 @@ wick_element_t wick_sample_exponential(const wick_draw_t* draw) {
 }
 
 wick_element_t wick_sample_cauchy(const wick_draw_t* draw) {
-  return wick_real_element(draw->a + draw->b * tan(PI * (unit(draw) - 0.5)));
+  return wick_real_element(draw->a + draw->b * tan(WICK_PI * (unit(draw) - 0.5)));
 }
 
 wick_element_t wick_sample_geometric(const wick_draw_t* draw) {
@@ -90,7 +81,7 @@ wick_element_t wick_sample_sum(const wick_draw_t* draw) {
 double wick_standard_normal(wick_generator_t* generator) {
   generator->has_spare_normal = !generator->has_spare_normal;
   if (!generator->has_spare_normal) return generator->spare_normal;
-  const double angle = 2.0 * PI * wick_unit_sample(generator, true);
+  const double angle = 2.0 * WICK_PI * wick_unit_sample(generator, true);
   const double radius = sqrt(-2.0 * log1p(-wick_unit_sample(generator, true)));
   generator->spare_normal = radius * sin(angle);
   return radius * cos(angle);
@@ -116,7 +107,7 @@ static void normal_block(wick_generator_t* generator, wick_dtype_t dtype, char* 
     radii[i] = deviation * sqrt(-2.0 * log(1.0 - wick_unit_sample(generator, wide)));
   }
   for (size_t i = 0; i < PAIRS; i++) {
-    const double exact = 2.0 * PI * wick_unit_sample(generator, wide);
+    const double exact = 2.0 * WICK_PI * wick_unit_sample(generator, wide);
     const double angle = wide ? exact : (float)exact;
     wick_element_store(dtype, data + i * bytes, wick_real_element(radii[i] * cos(angle) + mean));
     wick_element_store(dtype, data + (i + PAIRS) * bytes,

@@ -12,7 +12,7 @@ static double identity(wick_reduction_t reduction) {
 }
 
 static void store(wick_dtype_t dtype, void* address, double value) {
-  wick_element_store(dtype, address, (wick_element_t){.form = WICK_REAL, .real = value});
+  wick_element_store(dtype, address, wick_real_element(value));
 }
 
 void wick_lite_reduce_segments(const wick_tensor_t* out, const wick_tensor_t* in, int dimension,

@@ -5,24 +5,16 @@
 #include "backends/aten_lite/element.h"
 #include "backends/aten_lite/indexing/selection.h"
 
-double wick_round_to(wick_dtype_t dtype, double value) {
-  if (dtype == WICK_FLOAT64) return value;
-  if (dtype == WICK_FLOAT32) return (float)value;
-  uint16_t narrow;
-  wick_element_store(dtype, &narrow, (wick_element_t){.form = WICK_REAL, .real = value});
-  return wick_element_load(dtype, &narrow).real;
-}
-
 void wick_lite_even_edges(wick_dtype_t dtype, double low, double high, size_t bins, double* edges) {
-  low = wick_round_to(dtype, low);
-  high = wick_round_to(dtype, high);
-  const double step = wick_round_to(dtype, wick_round_to(dtype, high - low) / (double)bins);
+  low = wick_rounded_to(dtype, low);
+  high = wick_rounded_to(dtype, high);
+  const double step = wick_rounded_to(dtype, wick_rounded_to(dtype, high - low) / (double)bins);
   edges[0] = low;
   edges[bins] = high;
   // Each half counts from its own end.
   for (size_t i = 1; i < bins; i++) {
-    edges[i] = wick_round_to(dtype, i < (bins + 1) / 2 ? fma(step, (double)i, low)
-                                                       : fma(-step, (double)(bins - i), high));
+    edges[i] = wick_rounded_to(dtype, i < (bins + 1) / 2 ? fma(step, (double)i, low)
+                                                         : fma(-step, (double)(bins - i), high));
   }
 }
 
@@ -31,14 +23,14 @@ static size_t find_bin(const wick_histogram_t* histogram, const double* edges, s
                        double value) {
   if (histogram->by_division) {
     const wick_dtype_t dtype = histogram->dtype;
-    const double distance = wick_round_to(dtype, value - edges[0]);
-    const double scaled = wick_round_to(dtype, distance * wick_round_to(dtype, (double)bins));
-    const double width = wick_round_to(dtype, edges[bins] - edges[0]);
+    const double distance = wick_rounded_to(dtype, value - edges[0]);
+    const double scaled = wick_rounded_to(dtype, distance * wick_rounded_to(dtype, (double)bins));
+    const double width = wick_rounded_to(dtype, edges[bins] - edges[0]);
     // PyTorch loses the point where its dtype overflows.
     const double bin =
         isinf(scaled) || isinf(width)
             ? (value / 2 - edges[0] / 2) / (edges[bins] / 2 - edges[0] / 2) * (double)bins
-            : wick_round_to(dtype, scaled / width);
+            : wick_rounded_to(dtype, scaled / width);
     return bin < (double)bins ? (size_t)bin : bins - 1;
   }
   size_t low = 0;

@@ -16,8 +16,6 @@ typedef struct {
   const double* weights;  // [count], or NULL.
 } wick_histogram_t;
 
-double wick_round_to(wick_dtype_t dtype, double value);
-
 // The edges of `bins` equal bins, as torch.linspace makes them.
 void wick_lite_even_edges(wick_dtype_t dtype, double low, double high, size_t bins, double* edges);
 

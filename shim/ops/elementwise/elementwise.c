@@ -11,10 +11,6 @@
 #include "shim/ops/factories/fill.h"
 #include "shim/ops/promotion.h"
 
-static bool is_whole(double value) {
-  return value >= -0x1p63 && value < 0x1p63 && value == trunc(value);
-}
-
 static bool is_integral(wick_dtype_t dtype) { return wick_dtype_kind(dtype) <= WICK_KIND_INTEGER; }
 
 // Broadcasts the operands, and converts neither.
@@ -52,8 +48,8 @@ static wick_status_t pair_tensors(const char* op, const wick_tensor_t* a, const 
 static wick_status_t pair_with_number(const char* op, const wick_tensor_t* a, double b,
                                       pair_t* out_pair) {
   *out_pair = (pair_t){.op = op, .a = a};
-  WICK_TRY(
-      wick_promote_weak(op, a->dtype, is_whole(b) ? WICK_INT64 : WICK_FLOAT32, &out_pair->dtype));
+  WICK_TRY(wick_promote_weak(op, a->dtype, wick_is_whole(b) ? WICK_INT64 : WICK_FLOAT32,
+                             &out_pair->dtype));
   WICK_TRY(wick_tensor_empty(WICK_FLOAT64, NULL, NULL, 0, &out_pair->number));
   *(double*)wick_tensor_data(out_pair->number) = b;
   out_pair->b = out_pair->number;
@@ -73,7 +69,7 @@ static wick_status_t combine(const pair_t* pair, wick_formula_t* formula, double
 }
 
 static wick_status_t add(const pair_t* pair, double alpha, wick_tensor_t** out_tensor) {
-  WICK_REQUIRE(!is_integral(pair->dtype) || is_whole(alpha),
+  WICK_REQUIRE(!is_integral(pair->dtype) || wick_is_whole(alpha),
                "%s: alpha %g; it must be an integer for dtype %s", pair->op, alpha,
                wick_dtype_name(pair->dtype));
   return combine(pair, wick_formula_add, pair->dtype == WICK_BOOL ? alpha != 0 : alpha, out_tensor);

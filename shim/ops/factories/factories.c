@@ -62,8 +62,7 @@ wick_status_t wick_aten_hann_window(int64_t window_length, const int32_t* dtype,
   for (size_t i = 0; i < (size_t)window_length; i++) {
     const double phase = 2 * WICK_PI * (double)i / (double)window_length;
     const double weight = window_length == 1 ? 1.0 : 0.5 - 0.5 * cos(phase);
-    wick_element_store(chosen, data + i * wick_dtype_bytes(chosen),
-                       (wick_element_t){.form = WICK_REAL, .real = weight});
+    wick_element_store(chosen, data + i * wick_dtype_bytes(chosen), wick_real_element(weight));
   }
   return WICK_OK;
 }

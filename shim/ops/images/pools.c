@@ -1,5 +1,6 @@
 // ATen's pooling operators. The float32 layers that Wick's exporter calls are in ../pooling.c.
 
+#include "backends/aten_lite/element.h"
 #include "backends/aten_lite/images/images.h"
 #include "shim/core/view.h"
 #include "shim/ops/aten.h"
@@ -94,8 +95,8 @@ wick_status_t wick_aten_avg_pool3d(const wick_tensor_t* self, wick_ints_t kernel
 static wick_status_t max_pool(plan_t* plan, const wick_window_options_t* options,
                               wick_tensor_t** out_values, wick_tensor_t** out_indices) {
   const wick_dtype_t dtype = plan->input->dtype;
-  const bool wide_unsigned = dtype == WICK_UINT16 || dtype == WICK_UINT32 || dtype == WICK_UINT64;
-  WICK_REQUIRE(!wide_unsigned, "%s: dtype %s; the only unsigned one it takes is uint8", plan->op,
+  WICK_REQUIRE(!wick_is_wide_unsigned(dtype),
+               "%s: dtype %s; the only unsigned one it takes is uint8", plan->op,
                wick_dtype_name(dtype));
   if (wick_dtype_kind(dtype) != WICK_KIND_INTEGER) {
     WICK_TRY(wick_check_floating(plan->op, plan->input));

@@ -4,6 +4,7 @@
 
 #include "shim/core/view.h"
 #include "shim/ops/checks.h"
+#include "shim/ops/factories/fill.h"
 #include "shim/ops/indexing/operands.h"
 
 static bool is_mask(const wick_tensor_t* index) {

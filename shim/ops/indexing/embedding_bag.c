@@ -4,6 +4,7 @@
 #include "shim/core/copy.h"
 #include "shim/ops/aten.h"
 #include "shim/ops/checks.h"
+#include "shim/ops/factories/fill.h"
 #include "shim/ops/indexing/operands.h"
 
 static const char op[] = "embedding_bag";

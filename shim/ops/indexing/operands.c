@@ -45,14 +45,6 @@ wick_status_t wick_check_out_like(const char* op, const wick_tensor_t* out,
                    wick_shape_text(out).text, wick_shape_text(self).text);
 }
 
-wick_status_t wick_make_zeros(wick_dtype_t dtype, const int64_t* sizes, int rank,
-                              wick_tensor_t** out_tensor) {
-  WICK_TRY(wick_tensor_empty(dtype, sizes, NULL, rank, out_tensor));
-  const wick_storage_t* storage = (*out_tensor)->storage;
-  memset(storage->data, 0, storage->bytes);
-  return WICK_OK;
-}
-
 wick_status_t wick_add_steps(const char* op, const wick_tensor_t* steps, const wick_tensor_t* index,
                              wick_indexed_t dimension) {
   int64_t bad = 0;
@@ -62,18 +54,10 @@ wick_status_t wick_add_steps(const char* op, const wick_tensor_t* steps, const w
   return WICK_OK;
 }
 
-// Compares addresses, since two storages can wrap the same memory.
-static bool may_overlap(const wick_tensor_t* a, const wick_tensor_t* b) {
-  const uintptr_t a_start = (uintptr_t)a->storage->data;
-  const uintptr_t b_start = (uintptr_t)b->storage->data;
-  return a_start < b_start ? b_start - a_start < a->storage->bytes
-                           : a_start - b_start < b->storage->bytes;
-}
-
 wick_status_t wick_keep_apart(const wick_tensor_t* source, const wick_tensor_t* target,
                               wick_tensor_t** out_source) {
-  return may_overlap(source, target) ? wick_tensor_clone(source, out_source)
-                                     : wick_tensor_alias(source, out_source);
+  return wick_tensor_may_overlap(source, target) ? wick_tensor_clone(source, out_source)
+                                                 : wick_tensor_alias(source, out_source);
 }
 
 wick_status_t wick_start_from(const wick_tensor_t* out, const wick_tensor_t* self) {

@@ -16,10 +16,6 @@ wick_status_t wick_check_reduction(const char* op, const char* name, wick_dtype_
 wick_status_t wick_check_out_like(const char* op, const wick_tensor_t* out,
                                   const wick_tensor_t* self);
 
-// Row-major zeros.
-wick_status_t wick_make_zeros(wick_dtype_t dtype, const int64_t* sizes, int rank,
-                              wick_tensor_t** out_tensor);
-
 // wick_lite_add_steps(), with a message.
 wick_status_t wick_add_steps(const char* op, const wick_tensor_t* steps, const wick_tensor_t* index,
                              wick_indexed_t dimension);

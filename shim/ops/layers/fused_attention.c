@@ -3,10 +3,12 @@
 #include <math.h>
 
 #include "shim/core/copy.h"
+#include "shim/core/order.h"
 #include "shim/core/view.h"
 #include "shim/ops/aten.h"
 #include "shim/ops/checks.h"
 #include "shim/ops/cpu.h"
+#include "shim/ops/factories/fill.h"
 
 static const char op[] = "scaled_dot_product_attention";
 
@@ -66,29 +68,6 @@ static wick_status_t attend(const request_t* request, const wick_tensor_t* log_s
   return wick_tensor_alias(&result, out_result);
 }
 
-// Dense strides that keep the order which `like` has in memory, as empty_like's do.
-static void strides_like(const wick_tensor_t* like, int64_t* strides) {
-  int inner_first[] = {3, 2, 1, 0};
-  for (int placed = 1; placed < 4; placed++) {
-    // A broadcast dimension says nothing about the order, and keeps its place.
-    for (int moving = placed, at = placed - 1; at >= 0; at--) {
-      const int a = inner_first[at];
-      const int b = inner_first[moving];
-      if (like->strides[a] == 0 || like->strides[b] == 0) continue;
-      if (like->strides[a] < like->strides[b]) break;
-      if (like->strides[a] == like->strides[b] && like->sizes[a] <= like->sizes[b]) continue;
-      inner_first[at] = b;
-      inner_first[moving] = a;
-      moving = at;
-    }
-  }
-  int64_t stride = 1;
-  for (int i = 0; i < 4; i++) {
-    strides[inner_first[i]] = stride;
-    if (like->sizes[inner_first[i]] > 1) stride *= like->sizes[inner_first[i]];
-  }
-}
-
 // The flash operators lay their result out like the query, and generated code counts on it.
 static wick_status_t flash(const request_t* request, const wick_tensor_t* log_sums,
                            wick_tensor_t** out_result) {
@@ -98,13 +77,10 @@ static wick_status_t flash(const request_t* request, const wick_tensor_t* log_su
                wick_shape_text(query).text, wick_shape_text(request->value).text);
   WICK_SCOPED wick_tensor_t* result = NULL;
   WICK_TRY(attend(request, log_sums, &result));
-  int64_t strides[4];
-  strides_like(query, strides);
-  bool in_place = true;
-  for (int d = 0; d < 4; d++) in_place &= query->sizes[d] == 1 || strides[d] == result->strides[d];
-  if (in_place)
-    return wick_tensor_view(result, query->dtype, query->sizes, strides, 4, 0, out_result);
-  WICK_TRY(wick_tensor_empty(query->dtype, query->sizes, strides, 4, out_result));
+  const wick_order_t order = wick_order_of(query);
+  const wick_tensor_t in_order = wick_view_in_order(result, &order);
+  if (wick_tensor_is_contiguous(&in_order)) return wick_tensor_alias(result, out_result);
+  WICK_TRY(wick_tensor_empty_in_order(query, query->dtype, &order, out_result));
   wick_tensor_copy(*out_result, result);
   return WICK_OK;
 }
@@ -131,13 +107,6 @@ wick_status_t wick_aten_flash_attention_for_cpu(const wick_tensor_t* query,
 // PyTorch has the next two for GPUs alone. Here they have the CPU operator's meaning, so a causal
 // mask starts at the top left. The results that only a backward pass reads are zeros, or empty.
 
-static wick_status_t zeros(wick_dtype_t dtype, const int64_t* sizes, int rank,
-                           wick_tensor_t** out_tensor) {
-  WICK_TRY(wick_tensor_empty(dtype, sizes, NULL, rank, out_tensor));
-  wick_tensor_zero(*out_tensor);
-  return WICK_OK;
-}
-
 wick_status_t wick_aten_flash_attention(
     const wick_tensor_t* query, const wick_tensor_t* key, const wick_tensor_t* value,
     double dropout_p, bool is_causal, bool return_debug_mask, const double* scale,
@@ -150,13 +119,13 @@ wick_status_t wick_aten_flash_attention(
   WICK_TRY(wick_tensor_empty(wick_lite_compute_dtype(query->dtype), query->sizes, NULL, 3,
                              out_logsumexp));
   WICK_TRY(flash(&request, *out_logsumexp, out_output));
-  WICK_TRY(zeros(WICK_INT32, (const int64_t[]){0}, 1, out_cum_seq_q));
-  WICK_TRY(zeros(WICK_INT32, (const int64_t[]){0}, 1, out_cum_seq_k));
+  WICK_TRY(wick_make_zeros(WICK_INT32, (const int64_t[]){0}, 1, out_cum_seq_q));
+  WICK_TRY(wick_make_zeros(WICK_INT32, (const int64_t[]){0}, 1, out_cum_seq_k));
   if (out_max_q) *out_max_q = query->sizes[2];
   if (out_max_k) *out_max_k = key->sizes[2];
-  WICK_TRY(zeros(WICK_UINT64, (const int64_t[]){2}, 1, out_rng_state));
-  WICK_TRY(zeros(WICK_UINT64, NULL, 0, out_unused));
-  return zeros(query->dtype, (const int64_t[]){0}, 1, out_debug_mask);
+  WICK_TRY(wick_make_zeros(WICK_UINT64, (const int64_t[]){2}, 1, out_rng_state));
+  WICK_TRY(wick_make_zeros(WICK_UINT64, NULL, 0, out_unused));
+  return wick_make_zeros(query->dtype, (const int64_t[]){0}, 1, out_debug_mask);
 }
 
 wick_status_t wick_aten_efficient_attention(const wick_tensor_t* query, const wick_tensor_t* key,
@@ -177,12 +146,12 @@ wick_status_t wick_aten_efficient_attention(const wick_tensor_t* query, const wi
   const uint64_t padded = ((uint64_t)query->sizes[2] + 31) / 32 * 32;
   const int64_t sizes[] = {query->sizes[0], query->sizes[1],
                            compute_log_sumexp ? (int64_t)padded : 0};
-  WICK_TRY(zeros(log_sums->dtype, sizes, 3, out_logsumexp));
+  WICK_TRY(wick_make_zeros(log_sums->dtype, sizes, 3, out_logsumexp));
   if (compute_log_sumexp) {
     wick_tensor_t filled = **out_logsumexp;
     filled.sizes[2] = query->sizes[2];
     wick_tensor_copy(&filled, log_sums);
   }
-  WICK_TRY(zeros(WICK_INT64, NULL, 0, out_seed));
-  return zeros(WICK_INT64, NULL, 0, out_offset);
+  WICK_TRY(wick_make_zeros(WICK_INT64, NULL, 0, out_seed));
+  return wick_make_zeros(WICK_INT64, NULL, 0, out_offset);
 }

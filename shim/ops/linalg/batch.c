@@ -6,6 +6,7 @@
 #include "shim/core/copy.h"
 #include "shim/core/view.h"
 #include "shim/ops/checks.h"
+#include "shim/ops/factories/fill.h"
 
 wick_status_t wick_batch_of_any_dtype(const char* op, const wick_tensor_t* a, wick_batch_t* out) {
   WICK_REQUIRE(a->rank >= 2, "%s: a tensor of rank %d; a matrix needs at least 2", op, a->rank);
@@ -75,9 +76,7 @@ wick_status_t wick_batch_zeros(const wick_batch_t* batch, wick_dtype_t dtype, in
   int64_t all[WICK_MAX_RANK + 2];
   memcpy(all, batch->shape.sizes, sizeof batch->shape.sizes);
   for (int d = 0; d < rank; d++) all[batch->shape.rank + d] = sizes[d];
-  WICK_TRY(wick_tensor_empty(dtype, all, NULL, batch->shape.rank + rank, out_zeros));
-  wick_tensor_zero(*out_zeros);
-  return WICK_OK;
+  return wick_make_zeros(dtype, all, batch->shape.rank + rank, out_zeros);
 }
 
 wick_status_t wick_batch_matrices(const wick_batch_t* batch, int64_t rows, int64_t columns,

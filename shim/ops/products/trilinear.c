@@ -6,6 +6,7 @@
 #include "shim/ops/aten.h"
 #include "shim/ops/checks.h"
 #include "shim/ops/cpu.h"
+#include "shim/ops/factories/fill.h"
 
 static const char op[] = "_trilinear";
 
@@ -49,8 +50,7 @@ static wick_status_t contract(wick_tensor_t* views, wick_tensor_t shape, wick_in
     terms *= shape.sizes[d];
     for (int i = 0; i < 3; i++) views[i] = wick_view_move(&views[i], d, kept);
   }
-  WICK_TRY(wick_tensor_empty(views[0].dtype, views[0].sizes, NULL, kept, out_sums));
-  wick_tensor_zero(*out_sums);
+  WICK_TRY(wick_make_zeros(views[0].dtype, views[0].sizes, kept, out_sums));
   wick_lite_sum_of_triples((const wick_tensor_t*[]){&views[0], &views[1], &views[2]}, terms,
                            *out_sums);
   return WICK_OK;

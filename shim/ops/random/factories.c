@@ -2,10 +2,10 @@
 
 #include "backends/aten_lite/aten_lite.h"
 #include "shim/core/order.h"
+#include "shim/ops/checks.h"
 #include "shim/ops/random/fill.h"
 
 // PyTorch's codes.
-enum { CPU = 0, STRIDED = 0 };
 enum { CONTIGUOUS, PRESERVE, CHANNELS_LAST, CHANNELS_LAST_3D };
 
 // Pinning only speeds copies to a device, so that option changes nothing.
@@ -15,11 +15,7 @@ enum { CONTIGUOUS, PRESERVE, CHANNELS_LAST, CHANNELS_LAST_3D };
 
 static wick_status_t check_options(const char* op, const void* generator, const int32_t* layout,
                                    const int32_t* device) {
-  if ((layout && *layout != STRIDED) || (device && *device != CPU)) {
-    return WICK_FAIL(WICK_UNSUPPORTED,
-                     "%s: layout %d on device type %d; Wick has only strided tensors on the CPU",
-                     op, layout ? *layout : STRIDED, device ? *device : CPU);
-  }
+  WICK_TRY(wick_check_placement(op, layout, device));
   return wick_check_generator(op, generator);
 }
 
@@ -131,7 +127,7 @@ wick_status_t wick_aten_randint_low_out(wick_tensor_t* out, int64_t low, int64_t
     return WICK_FAIL(WICK_UNSUPPORTED, "randint: an output of %s; Wick does not resize it",
                      wick_shape_text(out).text);
   }
-  WICK_TRY(wick_check_fillable("randint", out));
+  WICK_TRY(wick_check_writable("randint", "the target", out));
   return wick_fill_integers("randint", out, low, high);
 }
 

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "backends/aten_lite/element.h"
 #include "shim/core/rows.h"
 #include "shim/ops/checks.h"
 #include "shim/ops/promotion.h"
@@ -12,24 +13,12 @@ wick_status_t wick_check_generator(const char* op, const void* generator) {
   return WICK_FAIL(WICK_UNSUPPORTED, "%s: a generator; Wick draws only from the model's own", op);
 }
 
-static bool is_wide_unsigned(wick_dtype_t dtype) {
-  return dtype == WICK_UINT16 || dtype == WICK_UINT32 || dtype == WICK_UINT64;
-}
-
 wick_status_t wick_check_number(const char* op, const wick_tensor_t* target) {
   const wick_kind_t kind = wick_dtype_kind(target->dtype);
   if (kind == WICK_KIND_FLOATING) return wick_check_floating(op, target);
-  WICK_REQUIRE(kind != WICK_KIND_COMPLEX && !is_wide_unsigned(target->dtype),
+  WICK_REQUIRE(kind != WICK_KIND_COMPLEX && !wick_is_wide_unsigned(target->dtype),
                "%s: dtype %s; it must be bool, uint8, a signed integer or floating", op,
                wick_dtype_name(target->dtype));
-  return WICK_OK;
-}
-
-wick_status_t wick_check_fillable(const char* op, const wick_tensor_t* target) {
-  for (int d = 0; d < target->rank && wick_tensor_numel(target); d++) {
-    WICK_REQUIRE(target->strides[d] || target->sizes[d] == 1,
-                 "%s: dimension %d is broadcast; each element needs memory of its own", op, d);
-  }
   return WICK_OK;
 }
 
@@ -77,20 +66,16 @@ static double largest_real(wick_dtype_t dtype) {
   return dtype == WICK_FLOAT32 ? FLT_MAX : DBL_MAX;
 }
 
-static bool is_unsigned(wick_dtype_t dtype) {
-  return dtype == WICK_BOOL || dtype == WICK_UINT8 || is_wide_unsigned(dtype);
-}
-
 int64_t wick_largest_integer(wick_dtype_t dtype) {
   if (dtype == WICK_BOOL) return 1;
   if (dtype == WICK_FLOAT16) return (int64_t)largest_real(dtype);
   const size_t bits = 8 * wick_dtype_bytes(dtype);
   if (bits == 64 || wick_dtype_kind(dtype) != WICK_KIND_INTEGER) return INT64_MAX;
-  return (INT64_C(1) << (bits - !is_unsigned(dtype))) - 1;
+  return (INT64_C(1) << (bits - !wick_is_unsigned(dtype))) - 1;
 }
 
 static int64_t smallest_integer(wick_dtype_t dtype) {
-  return is_unsigned(dtype) ? 0 : -wick_largest_integer(dtype) - (dtype != WICK_FLOAT16);
+  return wick_is_unsigned(dtype) ? 0 : -wick_largest_integer(dtype) - (dtype != WICK_FLOAT16);
 }
 
 wick_status_t wick_fill_uniform(const char* op, const wick_tensor_t* target, double from,
@@ -136,7 +121,7 @@ static int64_t narrowed(wick_dtype_t dtype, int64_t bound, int inward, int slack
 wick_status_t wick_fill_integers(const char* op, const wick_tensor_t* target, int64_t from,
                                  int64_t to) {
   const wick_dtype_t dtype = target->dtype;
-  if (!is_wide_unsigned(dtype)) WICK_TRY(wick_check_number(op, target));
+  if (!wick_is_wide_unsigned(dtype)) WICK_TRY(wick_check_number(op, target));
   WICK_REQUIRE(
       from < to && from >= smallest_integer(dtype) && to - 1 <= wick_largest_integer(dtype),
       "%s: bounds %" PRId64 " and %" PRId64 "; they must be in order, and fit in %s", op, from, to,
@@ -159,7 +144,7 @@ wick_status_t wick_fill_bernoulli(const char* op, const wick_tensor_t* target, d
   WICK_REQUIRE(p >= 0.0 && p <= 1.0, "%s: a probability of %g; it must be from 0 to 1", op, p);
   if (wick_tensor_numel(target) == 0) return WICK_OK;
   WICK_TRY(wick_check_number(op, target));
-  WICK_TRY(wick_check_fillable(op, target));
+  WICK_TRY(wick_check_writable(op, "the target", target));
   wick_lite_sample(target, wick_sample_bernoulli, (wick_draw_t){.a = p, .wide = true}, NULL, NULL);
   return WICK_OK;
 }

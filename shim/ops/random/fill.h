@@ -10,8 +10,6 @@
 wick_status_t wick_check_generator(const char* op, const void* generator);
 // That `target` is bool, uint8, a signed integer or a floating dtype of 16 bits or more.
 wick_status_t wick_check_number(const char* op, const wick_tensor_t* target);
-// That no element of `target` is broadcast.
-wick_status_t wick_check_fillable(const char* op, const wick_tensor_t* target);
 // That every element is from `min` to `max`, and so is not NaN. `what` goes into the message.
 wick_status_t wick_check_between(const char* op, const char* what, const wick_tensor_t* tensor,
                                  double min, double max);

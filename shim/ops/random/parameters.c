@@ -26,7 +26,7 @@ wick_status_t wick_aten_bernoulli_tensor_in_place(wick_tensor_t* self, const wic
   WICK_TRY(wick_check_generator("bernoulli", generator));
   if (wick_tensor_numel(self) == 0) return WICK_OK;
   WICK_TRY(wick_check_number("bernoulli", self));
-  WICK_TRY(wick_check_fillable("bernoulli", self));
+  WICK_TRY(wick_check_writable("bernoulli", "the target", self));
   WICK_TRY(wick_check_floating("bernoulli", p));
   wick_tensor_t expanded;
   WICK_TRY(expand("bernoulli", p, self, &expanded));

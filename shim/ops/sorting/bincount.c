@@ -1,5 +1,6 @@
 #include "shim/ops/aten.h"
 #include "shim/ops/checks.h"
+#include "shim/ops/factories/fill.h"
 #include "shim/ops/indexing/operands.h"
 
 static wick_status_t count_bins(const wick_tensor_t* bins, int64_t minlength, int64_t* out_count) {

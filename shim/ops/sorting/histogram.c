@@ -7,6 +7,7 @@
 #include "shim/core/copy.h"
 #include "shim/ops/aten.h"
 #include "shim/ops/checks.h"
+#include "shim/ops/factories/fill.h"
 #include "shim/ops/indexing/operands.h"
 
 // A histogram being set up. Its tensors are float64 and row-major.

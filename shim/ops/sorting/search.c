@@ -2,12 +2,12 @@
 
 #include "backends/aten_lite/sorting/search.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "backends/aten_lite/element.h"
 #include "shim/ops/aten.h"
 #include "shim/ops/checks.h"
+#include "shim/ops/factories/fill.h"
 #include "shim/ops/promotion.h"
 #include "shim/ops/sorting/picking.h"
 
@@ -75,15 +75,14 @@ static wick_status_t search_tensor(search_t search, const wick_tensor_t* values,
   return wick_op_dense(places, search.out_int32 ? WICK_INT32 : WICK_INT64, out_tensor);
 }
 
-// The shim passes every number as a double, so a whole one is taken to have been an integer.
 static wick_status_t search_number(search_t search, double value, wick_tensor_t** out_tensor) {
-  const bool whole = value == trunc(value) && value >= -0x1p63 && value < 0x1p63;
   const bool floating = wick_dtype_kind(search.sequence->dtype) == WICK_KIND_FLOATING;
-  const wick_dtype_t dtype = floating ? WICK_FLOAT64 : whole ? WICK_INT64 : WICK_FLOAT32;
+  const wick_dtype_t dtype = floating               ? WICK_FLOAT64
+                             : wick_is_whole(value) ? WICK_INT64
+                                                    : WICK_FLOAT32;
   WICK_SCOPED wick_tensor_t* number = NULL;
   WICK_TRY(wick_tensor_empty(dtype, NULL, NULL, 0, &number));
-  wick_element_store(dtype, wick_tensor_data(number),
-                     (wick_element_t){.form = WICK_REAL, .real = value});
+  wick_element_store(dtype, wick_tensor_data(number), wick_real_element(value));
   return search_tensor(search, number, out_tensor);
 }
 

@@ -5,6 +5,7 @@
 #include "shim/core/view.h"
 #include "shim/ops/aten.h"
 #include "shim/ops/checks.h"
+#include "shim/ops/factories/fill.h"
 #include "shim/ops/indexing/advanced.h"
 #include "shim/ops/indexing/operands.h"
 #include "shim/ops/sorting/picking.h"

@@ -3,6 +3,7 @@
 #include "shim/core/view.h"
 #include "shim/ops/aten.h"
 #include "shim/ops/checks.h"
+#include "shim/ops/images/layout.h"
 
 // ATen's memory formats.
 enum { ROW_MAJOR, PRESERVE, CHANNELS_LAST, CHANNELS_LAST_3D };
@@ -34,19 +35,9 @@ static wick_status_t resize(const char* op, wick_tensor_t* self, wick_ints_t siz
   return WICK_OK;
 }
 
-// Tensor.suggest_memory_format: whether the strides grow from the channels through to the batch.
+// Tensor.suggest_memory_format.
 static int32_t format_of(const wick_tensor_t* tensor) {
-  if ((tensor->rank != 4 && tensor->rank != 5) || tensor->strides[1] == 0) return ROW_MAJOR;
-  const wick_tensor_t image = wick_view_move(tensor, 1, tensor->rank - 1);
-  int64_t least = 0;
-  for (int d = image.rank - 1; d >= 0; d--) {
-    // With one element in each image, the strides say nothing.
-    const bool ambiguous = d == 0 && least == tensor->strides[1];
-    if (image.sizes[d] == 0 || image.strides[d] < least || ambiguous ||
-        __builtin_mul_overflow(image.strides[d], image.sizes[d], &least)) {
-      return ROW_MAJOR;
-    }
-  }
+  if (tensor->rank > 5 || !wick_suggests_channels_last(tensor)) return ROW_MAJOR;
   return tensor->rank == 4 ? CHANNELS_LAST : CHANNELS_LAST_3D;
 }
 

@@ -154,6 +154,32 @@ def _scalars() -> Iterator[Call]:
             )
 
 
+def _item_overflow() -> Iterator[Call]:
+    """fill_ converts its number with the same check as Tensor::item<T>() in C++."""
+    for dtype, source, fitting, overflowing in [
+        (torch.int8, torch.int64, [-128, 127], [-129, 128]),
+        (torch.uint8, torch.int64, [-255, 255], [-256, 256]),
+        (torch.int32, torch.int64, [-(2**31)], [2**31]),
+        (torch.int64, torch.uint64, [2**63 - 1], [2**63]),
+        (torch.int8, torch.float32, [-128.0, 127.5], [-128.5, 128.0, nan]),
+        (torch.uint8, torch.float32, [255.5], [-1.0]),
+        (torch.int64, torch.float64, [-(2.0**63)], [2.0**63, inf]),
+        (torch.float16, torch.float32, [65504.0, inf], [1e5]),
+        (torch.float32, torch.float64, [-inf, nan], [-1e39]),
+        (torch.float32, torch.complex64, [2 + 0j], [2 + 1j]),
+        (torch.bool, torch.float32, [nan, 300.0], []),
+    ]:
+        item = Function(
+            f"aoti_torch_item_{name_of(dtype)}",
+            lambda x, dtype=dtype: torch.empty(2, dtype=dtype).fill_(x.item())[0],
+        )
+        yield from (item(exactly(value, source)) for value in fitting)
+        for value in overflowing:
+            yield item(exactly(value, source)).invalid(
+                f"item: a value of {name_of(source)}; it must fit in {name_of(dtype)}"
+            )
+
+
 def cases() -> Iterator[Call]:
-    for rows in (_pairs, _rounding, _layouts, _scalars):
+    for rows in (_pairs, _rounding, _layouts, _scalars, _item_overflow):
         yield from rows()

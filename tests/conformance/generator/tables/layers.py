@@ -11,7 +11,7 @@ from torch.nn import functional
 from tests.conformance.generator.case import Call, Function
 from tests.conformance.generator.inputs import Input, exactly
 from tests.conformance.generator.inputs import tensor as t
-from tests.conformance.generator.tables.tiles import COLUMNS, LONG_SUM, LONGEST_SUM, ROWS
+from tests.conformance.generator.tables.tiles import COLUMNS, LONG_SUM, LONGEST_SUM, ROWS, WIDEST
 
 # In the order of wick_activation_t.
 ACTIVATIONS = (
@@ -130,6 +130,7 @@ def _convolutions() -> Iterator[list[Call]]:
     yield conv(
         t(1, 4, 4, LONG_SUM // 6), t(41, 2, 3, LONG_SUM // 6), t(41), Epilogue(t(1, 3, 2, 41))
     )
+    yield conv(t(1, 3, 4), t(WIDEST, 2, 2), t(WIDEST), Epilogue(t(1, 2, WIDEST)), groups=2)
     yield conv(t(1, 4, LONG_SUM), t(70, 2, LONG_SUM // 2), t(70), Epilogue(t(1, 3, 70)), groups=2)
     # Rows wide enough that some tiles touch no padding, and tiles that span rows and images.
     yield conv(t(2, 5, 37, 3), t(2, 7, 7, 3), t(2), RELU, stride=2, padding=3)

@@ -5,7 +5,7 @@ import torch
 
 from tests.conformance.generator.case import Call, Function
 from tests.conformance.generator.inputs import tensor as t
-from tests.conformance.generator.tables.tiles import COLUMNS, LONG_SUM, ROWS
+from tests.conformance.generator.tables.tiles import COLUMNS, LONG_SUM, ROWS, WIDEST
 
 
 def _product(operator: Callable[..., torch.Tensor]) -> Function:
@@ -31,6 +31,7 @@ def _sizes() -> Iterator[Call]:
         *((3, 4, n) for n in COLUMNS),
         *((2, k, 3) for k in (1, 2, 3, 8, 9)),
         (3, LONG_SUM, 70),
+        (2, 3, WIDEST),
     ]:
         yield mm(t(m, n), t(m, k), t(k, n))
     yield mm(t(2, 40), t(2, LONG_SUM), t(40, LONG_SUM).mT)

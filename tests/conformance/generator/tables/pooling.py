@@ -6,7 +6,7 @@ import torch
 
 from tests.conformance.generator.case import Call, Function
 from tests.conformance.generator.inputs import tensor as t
-from tests.conformance.generator.tables.tiles import COLUMNS
+from tests.conformance.generator.tables.tiles import COLUMNS, WIDEST
 
 aten = torch.ops.aten
 
@@ -65,7 +65,7 @@ def _windows() -> Iterator[Call]:
 
 def _inputs() -> Iterator[Call]:
     for x in [
-        *(t(1, 2, 3, channels) for channels in (*COLUMNS, 64, 129)),
+        *(t(1, 2, 3, channels) for channels in (*COLUMNS, 64, 129, WIDEST)),
         t(2, 3, 4, 5).permute(0, 2, 3, 1),
         t(2, 4, 4, 5)[1:, :, 1:, 1:4],
         t(0, 4, 4, 3),

@@ -112,6 +112,10 @@ def _triples() -> Iterator[Call]:
     bilinear = [1, 3], [0], [1, 2], [2, 3]
     for d in NUMBERS:
         yield trilinear(t(2, 3, dtype=d), t(4, 3, 2, dtype=d), t(2, 2, dtype=d).mT, *bilinear)
+    # A running float32 would drift over so many terms.
+    yield trilinear(
+        t(1, 300, among=[0.1]), t(1, 300, 300, among=[1]), t(1, 300, among=[1]), *bilinear
+    )
     yield trilinear(t(0, 3), t(4, 3, 2), t(0, 2), *bilinear)
     yield trilinear(t(2, 0), t(4, 0, 2), t(2, 2), *bilinear)
     yield trilinear(t(5, 3).patched({4: nan}), t(4, 3, 2), t(5, 2), *bilinear)

@@ -147,7 +147,7 @@ def _bernoulli() -> Iterator[Call]:
         "bernoulli: a parameter of [3]; it must broadcast to [2]"
     )
     yield scalar(t(1).expand(3), 0.5).invalid(
-        "bernoulli: dimension 0 is broadcast; each element needs memory of its own"
+        "bernoulli: the target has stride 0 in dimension 0; its elements must not share memory"
     )
 
 

@@ -8,3 +8,5 @@ COLUMNS = (1, 2, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 65)
 LONG_SUM = 2100
 # With these, not even one panel of 8 columns fits in a block.
 LONGEST_SUM = 8200
+# More than the portable backend sums at a time.
+WIDEST = 260
