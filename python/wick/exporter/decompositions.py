@@ -7,12 +7,14 @@ a decomposition or a lowering of its own for it.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols, statically_known_true
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 aten = torch.ops.aten
@@ -58,10 +60,32 @@ def _require(condition: Tensor, message: str) -> None:
     aten._assert_async.msg(condition.all(), message)
 
 
+def _forbid_size(size: Any, forbidden: int, message: str) -> None:
+    """For a size that depends on the data. guards.py checks those that come from the inputs'."""
+    if has_free_unbacked_symbols(size):
+        _require(_as_tensor(size, torch.int64) != forbidden, message)
+
+
+@_decomposes("aten.squeeze.default", "aten.squeeze.dim", "aten.squeeze.dims")
+def _squeeze(self: Tensor, dim: Any = None) -> Any:
+    """Export keeps such a dimension, whatever its size turns out to be."""
+    axes = range(self.dim()) if dim is None else tree_leaves(dim)
+    for axis in axes if self.dim() else ():
+        message = "squeeze: a size that depends on the data is 1; squeeze the others by number"
+        _forbid_size(self.shape[axis], 1, message)
+    return NotImplemented
+
+
+@_decomposes("aten.max.default", "aten.min.default")
+def _extreme(self: Tensor) -> Any:
+    _forbid_size(self.numel(), 0, "max or min: the tensor is empty; it must hold an element")
+    return NotImplemented
+
+
 @_decomposes("aten.index_select.default")
 def _index_select(self: Tensor, dim: int, index: Tensor) -> Any:
     """Inductor's goes through indexing, which counts negative indices from the end."""
-    if self.dim() == 0 or self.numel() == 0 or index.is_floating_point():
+    if self.dim() == 0 or statically_known_true(self.numel() == 0) or index.is_floating_point():
         return NotImplemented
     dim %= self.dim()
     shape = [index.numel() if axis == dim else size for axis, size in enumerate(self.shape)]
@@ -87,6 +111,24 @@ def _index_fill(self: Tensor, dim: int, index: Tensor, value: Any) -> Tensor:
     indices = [*[None] * (dim % filled.dim()), index.flatten()]
     result: Tensor = aten.index_put(filled, indices, _as_tensor(value, self.dtype))
     return result.reshape(self.shape)
+
+
+@_decomposes("aten.max_unpool2d.default", "aten.max_unpool3d.default")
+def _max_unpool(self: Tensor, indices: Tensor, output_size: list[int], *args: Any) -> Any:
+    """Inductor's would write to another channel, or outside the result."""
+    inside = (indices >= 0) & (indices < math.prod(output_size))
+    _require(inside, "max_unpool: an index is outside the output's plane")
+    return NotImplemented
+
+
+@_decomposes("aten.repeat_interleave.Tensor")
+def _repeat_interleave(repeats: Tensor, *, output_size: Any = None) -> Any:
+    """Given a fixed size, Inductor trusts it. Otherwise the shim checks."""
+    if isinstance(output_size, int):
+        _require(repeats >= 0, "repeat_interleave: a count is negative; it must be 0 or more")
+        message = f"repeat_interleave: the counts do not add up to output_size, {output_size}"
+        _require(repeats.sum() == output_size, message)
+    return NotImplemented
 
 
 @_decomposes("aten.binary_cross_entropy.default")
@@ -137,7 +179,9 @@ def _floor_divide(self: Any, other: Any) -> Any:
     if not dtype.is_floating_point:
         return NotImplemented
     wide = torch.promote_types(dtype, torch.float32)
-    a, b = _as_tensor(self, dtype).to(wide), _as_tensor(other, wide)
+    # Eager PyTorch spares only a lone divisor the rounding to a half type.
+    is_lone = not isinstance(other, Tensor) or statically_known_true(other.numel() == 1)
+    a, b = _as_tensor(self, dtype).to(wide), _as_tensor(other, wide if is_lone else dtype).to(wide)
     remainder = torch.fmod(a, b)
     is_over = (remainder != 0) & ((remainder < 0) != (b < 0))
     nearly_whole = (a - remainder) / b - is_over.to(wide)

@@ -19,7 +19,7 @@ from torch.utils._sympy.functions import FloorDiv
 from torch.utils._sympy.printers import PythonPrinter
 
 from wick.errors import Error
-from wick.exporter import c_text
+from wick.exporter import c_text, small_sizes
 from wick.manifest import Entry
 
 # Sizes are exact as doubles, and in doubles nothing overflows or traps.
@@ -66,6 +66,7 @@ class Assumptions:
             for rule in program._guards_code
             if ".size()" in rule and not re.search(r"\.(stride|storage_offset)\(", rule)
         ]
+        self._module = program.graph_module
         self._squeezed = list(_squeezed_sizes(program))
         given = set(program.graph_signature.user_inputs)
         values = [
@@ -74,12 +75,14 @@ class Assumptions:
             if node.name in given
         ]
         tensors: list[Any] = [value for value in values if isinstance(value, torch.Tensor)]
-        self._sizes = {
-            (port, dim): size.node.expr
+        varying = {
+            (port, dim): size.node
             for port, tensor in enumerate(tensors)
             for dim, size in enumerate(tensor.shape)
             if isinstance(size, torch.SymInt) and size.node.expr.free_symbols
         }
+        self._sizes = {place: size.expr for place, size in varying.items()}
+        self._examples = {place: size.hint for place, size in varying.items()}
         self._shapes: Any = next((tensors[p].shape[d].node.shape_env for p, d in self._sizes), None)
         if self._shapes and not hasattr(self._shapes, "wick_exported_guards"):
             # A rule is added only once, so a second build of this program counts from here too.
@@ -90,6 +93,9 @@ class Assumptions:
         lines = []
         sources = self._sources(entry)
         rules = dict.fromkeys([*self._recorded, *self._added(sources)], "")
+        for needed, operator in small_sizes.rules(self._module, *self._symbol_values(entry)):
+            rule = PythonPrinter().doprint(needed.xreplace(sources))
+            rules.setdefault(rule, f", as {operator} was traced for larger sizes")
         for size in self._squeezed:
             if size.free_symbols <= sources.keys():
                 rule = PythonPrinter().doprint(sympy.Ne(size.xreplace(sources), 1))
@@ -128,6 +134,17 @@ class Assumptions:
             scale, symbol = term.as_coeff_Mul()
             sources.setdefault(symbol, given if size == symbol else FloorDiv(given - offset, scale))
         return sources
+
+    def _symbol_values(self, entry: Entry) -> tuple[small_sizes.Sizes, small_sizes.Sizes]:
+        """Each symbol's value in the example, and the least that a run may give it."""
+        examples, least = {}, {}
+        for (port, dim), size in self._sizes.items():
+            [symbol] = size.free_symbols
+            allowed = entry.inputs[port].shape[dim]
+            least[symbol] = (allowed.min - allowed.offset) // allowed.scale
+            example = int(self._examples[port, dim] or allowed.min)
+            examples[symbol] = (example - allowed.offset) // allowed.scale
+        return examples, least
 
     def _added(self, sources: dict[sympy.Symbol, sympy.Expr]) -> Iterator[str]:
         """The rules that have come since export."""

@@ -5,6 +5,7 @@ one, even a view. Over real parts it fuses them like any others. What is left as
 Fourier transform, gets its operands interleaved.
 """
 
+from wick.exporter.complex_numbers.fourier import decompositions
 from wick.exporter.complex_numbers.rewrite import split_into_parts
 
-__all__ = ["split_into_parts"]
+__all__ = ["decompositions", "split_into_parts"]
