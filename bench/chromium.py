@@ -23,6 +23,7 @@ class PageError(Exception):
 class Chromium:
     def __init__(self, driver: subprocess.Popen[str]) -> None:
         self._driver = driver
+        self.driver_pid = driver.pid
         self._page_ids = itertools.count()
 
     @contextlib.contextmanager
