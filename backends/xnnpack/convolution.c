@@ -10,6 +10,7 @@ wick_status_t ISA(pack_convolution)(const wick_tensor_t* weight, const wick_tens
 
   const size_t n = (size_t)(weight->sizes[0] / window->groups);
   const size_t k = window_taps(window) * (size_t)weight->sizes[weight->rank - 1];
+  if (window->groups == 1) return ISA(pack_weight)(weight, bias, (int64_t)k, out_packed);
   const int64_t per_group = packed_count((int64_t)k, (int64_t)n, NR);
   WICK_TRY(wick_tensor_empty_packed(weight, per_group * window->groups, out_packed));
   const float* filters = wick_tensor_data(weight);

@@ -2,11 +2,7 @@
 
 wick_status_t ISA(pack_linear)(const wick_tensor_t* weight, const wick_tensor_t* bias,
                                wick_tensor_t** out_packed) {
-  const int64_t count = packed_count(weight->sizes[1], weight->sizes[0], NR);
-  WICK_TRY(wick_tensor_empty_packed(weight, count, out_packed));
-  const float* biases = bias ? wick_tensor_data(bias) : NULL;
-  ISA(pack)(transposed(last_matrix(weight)), biases, NR, wick_tensor_data(*out_packed));
-  return WICK_OK;
+  return ISA(pack_weight)(weight, bias, weight->sizes[1], out_packed);
 }
 
 wick_status_t ISA(linear)(const wick_tensor_t* input, const wick_tensor_t* packed,

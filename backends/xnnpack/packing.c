@@ -54,3 +54,26 @@ void ISA(pack)(matrix_t matrix, const float* bias, size_t width, float* packed) 
     pack_panel(panel, width, packed + width);
   }
 }
+
+wick_status_t ISA(pack_weight)(const wick_tensor_t* weight, const wick_tensor_t* bias, int64_t k,
+                               wick_tensor_t** out_packed) {
+  WICK_SCOPED wick_tensor_t* packed = NULL;
+  WICK_TRY(wick_tensor_reuse_packed(weight, packed_count(k, weight->sizes[0], NR), &packed));
+  // In place, a panel would overwrite its own rows, but none that come later.
+  const bool in_place = packed->storage == weight->storage;
+  WICK_SCOPED_BLOCK float* copy = wick_block_allocate(in_place ? (uint64_t)k : 0, NR * sizeof(float));
+  if (!copy) return WICK_OUT_OF_MEMORY;
+
+  const size_t n = (size_t)weight->sizes[0];
+  const size_t terms = (size_t)k;
+  const float* rows = wick_tensor_data(weight);
+  const float* biases = bias ? wick_tensor_data(bias) : NULL;
+  float* target = wick_tensor_data(packed);
+  for (size_t first = 0; first < n; first += NR) {
+    matrix_t panel = {terms ? rows + first * terms : rows, terms, smaller(NR, n - first), 1, terms};
+    if (in_place) panel.data = memcpy(copy, panel.data, panel.columns * terms * sizeof(float));
+    ISA(pack)(panel, biases ? biases + first : NULL, NR, target + first * (terms + 1));
+  }
+  *out_packed = wick_move(&packed);
+  return WICK_OK;
+}

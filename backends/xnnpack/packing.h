@@ -43,4 +43,8 @@ static inline int64_t packed_count(int64_t k, int64_t n, int64_t width) {
 // `bias` may be NULL. `width` is a multiple of 4.
 void ISA(pack)(matrix_t matrix, const float* bias, size_t width, float* packed);
 
+// Packs a row-major weight of `k` terms for each output, in its own memory where that is allowed.
+wick_status_t ISA(pack_weight)(const wick_tensor_t* weight, const wick_tensor_t* bias, int64_t k,
+                               wick_tensor_t** out_packed);
+
 #endif  // WICK_BACKENDS_XNNPACK_PACKING_H_

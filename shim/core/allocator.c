@@ -1,8 +1,14 @@
+// For madvise.
+#define _DEFAULT_SOURCE  // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
 #include "shim/core/allocator.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 #include "shim/core/status.h"
 
@@ -28,6 +34,20 @@ wick_status_t wick_set_allocator(const wick_allocator_t* allocator) {
 
 static size_t padded(size_t bytes) { return wick_round_up(bytes ? bytes : 1, WICK_ALIGNMENT); }
 
+static void* allocate_by_default(size_t bytes) {
+#ifdef __linux__
+  // Huge pages load faster, and spare a pass over the weights its page-table walks. Only whole ones
+  // are asked for, so they cost no memory.
+  const size_t huge_page = (size_t)2 << 20;
+  void* pointer = NULL;
+  if (bytes >= huge_page && posix_memalign(&pointer, huge_page, bytes) == 0) {
+    (void)madvise(pointer, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+    return pointer;
+  }
+#endif
+  return aligned_alloc(WICK_ALIGNMENT, bytes);
+}
+
 void* wick_allocate(size_t bytes) {
   if (bytes > SIZE_MAX - WICK_ALIGNMENT) {
     wick_set_error("out of memory: %zu bytes do not fit in the address space", bytes);
@@ -41,7 +61,7 @@ void* wick_allocate(size_t bytes) {
                    host.limit_bytes);
   } else {
     pointer = host.allocate ? host.allocate(host.context, bytes, WICK_ALIGNMENT)
-                            : aligned_alloc(WICK_ALIGNMENT, bytes);
+                            : allocate_by_default(bytes);
     if (!pointer) wick_set_error("out of memory: the allocator refused %zu bytes", bytes);
   }
   if (!pointer) atomic_fetch_sub(&held_bytes, bytes);

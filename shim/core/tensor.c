@@ -111,13 +111,42 @@ wick_status_t wick_tensor_empty(wick_dtype_t dtype, const int64_t* sizes, const 
   return attach(&shape, (wick_storage_t){.bytes = bytes, .owns_data = true}, out_tensor);
 }
 
+static void mark_packed(wick_tensor_t* packed, const wick_tensor_t* weight) {
+  packed->packed = true;
+  packed->offset = 0;
+  packed->rank = weight->rank;
+  memcpy(packed->sizes, weight->sizes, sizeof packed->sizes);
+  memset(packed->strides, 0, sizeof packed->strides);
+}
+
 wick_status_t wick_tensor_empty_packed(const wick_tensor_t* weight, int64_t count,
                                        wick_tensor_t** out_packed) {
   WICK_TRY(wick_tensor_empty(WICK_FLOAT32, &count, NULL, 1, out_packed));
-  wick_tensor_t* packed = *out_packed;
-  packed->packed = true;
-  packed->rank = weight->rank;
-  memcpy(packed->sizes, weight->sizes, sizeof packed->sizes);
+  mark_packed(*out_packed, weight);
+  return WICK_OK;
+}
+
+wick_status_t wick_tensor_empty_spent(const int64_t* sizes, int rank, wick_tensor_t** out_weight) {
+  *out_weight = NULL;
+  // Each output gets a bias, and no backend pads the outputs to a multiple of more than this.
+  const int64_t widest = 32;
+  const int64_t padding = (widest - sizes[0] % widest) % widest;
+  int64_t room = padding;
+  for (int d = 1; d < rank; d++) room *= sizes[d];
+  wick_tensor_t shape;
+  size_t bytes = 0;
+  WICK_TRY(lay_out(WICK_FLOAT32, sizes, NULL, rank, room + sizes[0] + padding, &shape, &bytes));
+  const wick_storage_t storage = {.bytes = bytes, .owns_data = true, .is_spent = true};
+  return attach(&shape, storage, out_weight);
+}
+
+wick_status_t wick_tensor_reuse_packed(const wick_tensor_t* weight, int64_t count,
+                                       wick_tensor_t** out_packed) {
+  if (!weight->storage->is_spent || count > weight->offset + wick_tensor_numel(weight)) {
+    return wick_tensor_empty_packed(weight, count, out_packed);
+  }
+  WICK_TRY(wick_tensor_alias(weight, out_packed));
+  mark_packed(*out_packed, weight);
   return WICK_OK;
 }
 

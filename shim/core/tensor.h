@@ -31,6 +31,7 @@ typedef struct {
   size_t bytes;
   bool owns_data;  // If so, `data` is a block and has a block's slack.
   bool has_shrunk;
+  bool is_spent;   // Only one packing will read it, which may therefore overwrite it.
   int references;  // Changed atomically.
 } wick_storage_t;
 
@@ -64,6 +65,13 @@ void wick_tensor_assign(wick_tensor_t* target, const wick_tensor_t* source);
 
 // Room for `count` floats that stand for `weight` in packed form.
 wick_status_t wick_tensor_empty_packed(const wick_tensor_t* weight, int64_t count,
+                                       wick_tensor_t** out_packed);
+
+// A float32 weight to fill and then pack once. It has room in front for what packing adds.
+wick_status_t wick_tensor_empty_spent(const int64_t* sizes, int rank, wick_tensor_t** out_weight);
+// Like wick_tensor_empty_packed, but it takes the storage of a spent weight if `count` fits there.
+// The packed form then starts before the weight does, and ends no later.
+wick_status_t wick_tensor_reuse_packed(const wick_tensor_t* weight, int64_t count,
                                        wick_tensor_t** out_packed);
 
 // That `tensor` is there, is strided, and lies inside its storage. `op` and `what` go into the

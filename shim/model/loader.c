@@ -29,6 +29,28 @@ wick_status_t wick_loader_create(const wick_program_t* program, wick_loader_t** 
   return status;
 }
 
+// Whether the next stored tensor is a large weight that is only ever packed, and only once.
+static bool is_worth_packing_in_place(const wick_weights_t* weights) {
+  const wick_program_t* program = weights->program;
+  const int32_t index = (int32_t)weights->stored_count;
+  const wick_stored_t* stored = &program->stored[index];
+  if (stored->uses != 1 || stored->dtype != WICK_FLOAT32 || stored->rank < 2) return false;
+  // With few outputs, the room for their padding might be wasted.
+  if (stored->bytes < 1 << 14 || (stored->sizes[0] % 32 && stored->sizes[0] < 512)) return false;
+  for (size_t i = weights->ready; i < program->constant_count; i++) {
+    const wick_constant_t* constant = &program->constants[i];
+    if (constant->stored == index) return constant->pack != NULL;
+  }
+  return false;
+}
+
+static wick_status_t make_room(const wick_weights_t* weights, wick_tensor_t** out_tensor) {
+  const wick_stored_t* stored = &weights->program->stored[weights->stored_count];
+  return is_worth_packing_in_place(weights)
+             ? wick_tensor_empty_spent(stored->sizes, stored->rank, out_tensor)
+             : wick_tensor_empty(stored->dtype, stored->sizes, NULL, stored->rank, out_tensor);
+}
+
 static wick_status_t take_piece(wick_loader_t* loader, const void* data, size_t data_bytes) {
   wick_weights_t* weights = loader->weights;
   const wick_program_t* program = weights->program;
@@ -41,10 +63,7 @@ static wick_status_t take_piece(wick_loader_t* loader, const void* data, size_t 
   while (weights->stored_count < program->stored_count) {
     const wick_stored_t* stored = &program->stored[weights->stored_count];
     if (stored->offset > end) break;
-    if (!loader->filling) {
-      WICK_TRY(
-          wick_tensor_empty(stored->dtype, stored->sizes, NULL, stored->rank, &loader->filling));
-    }
+    if (!loader->filling) WICK_TRY(make_room(weights, &loader->filling));
     const uint64_t stored_end = stored->offset + stored->bytes;
     const uint64_t from = start > stored->offset ? start : stored->offset;
     const uint64_t to = end < stored_end ? end : stored_end;
