@@ -43,8 +43,8 @@ static void hold_head(const plan_t* plan, workspace_t* work, int64_t batch, int6
   const size_t number = (size_t)(batch * heads + head) + 1;
   if (work->held_head == number) return;
   work->held_head = number;
-  ISA(pack)(transposed(head_of(plan->key, batch, head)), NULL, NR, work->arrays);
-  ISA(pack)(head_of(plan->value, batch, head), NULL, NR, work->arrays + plan->key_floats);
+  ISA(pack)(transposed(head_of(plan->key, batch, head)), NULL, work->arrays);
+  ISA(pack)(head_of(plan->value, batch, head), NULL, work->arrays + plan->key_floats);
 }
 
 static void attend(const void* context, size_t thread, size_t index) {
@@ -97,8 +97,8 @@ wick_status_t ISA(attention)(const wick_tensor_t* query, const wick_tensor_t* ke
   const int64_t keys = key->sizes[2];
   const size_t tokens = (size_t)query->sizes[2];
   const size_t block_queries = even_step(tokens, MOST_QUERIES, MR);
-  const int64_t key_floats = packed_count(key->sizes[3], keys, NR);
-  const int64_t value_floats = packed_count(keys, value->sizes[3], NR);
+  const int64_t key_floats = packed_count(key->sizes[3], keys);
+  const int64_t value_floats = packed_count(keys, value->sizes[3]);
   // A broadcast operand may have any size. Below this one, the sums that follow cannot overflow.
   const int64_t most = INT64_C(1) << 48;
   const bool absurd = keys > most || key_floats > most || value_floats > most;

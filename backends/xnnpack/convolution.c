@@ -11,13 +11,13 @@ wick_status_t ISA(pack_convolution)(const wick_tensor_t* weight, const wick_tens
   const size_t n = (size_t)(weight->sizes[0] / window->groups);
   const size_t k = window_taps(window) * (size_t)weight->sizes[weight->rank - 1];
   if (window->groups == 1) return ISA(pack_weight)(weight, bias, (int64_t)k, out_packed);
-  const int64_t per_group = packed_count((int64_t)k, (int64_t)n, NR);
+  const int64_t per_group = packed_count((int64_t)k, (int64_t)n);
   WICK_TRY(wick_tensor_empty_packed(weight, per_group * window->groups, out_packed));
   const float* filters = wick_tensor_data(weight);
   float* packed = wick_tensor_data(*out_packed);
   for (size_t group = 0; group < (size_t)window->groups; group++, packed += per_group) {
     const matrix_t matrix = {filters + group * n * k, k, n, 1, k};
-    ISA(pack)(matrix, biases ? biases + group * n : NULL, NR, packed);
+    ISA(pack)(matrix, biases ? biases + group * n : NULL, packed);
   }
   return WICK_OK;
 }
@@ -75,7 +75,7 @@ wick_status_t ISA(convolution)(const wick_tensor_t* input, const wick_tensor_t* 
   for (size_t group = 0; group < (size_t)window->groups; group++) {
     convolution_t layer = whole;
     if (layer.input) layer.input += group * channels;
-    layer.product.packed += group * (size_t)packed_count((int64_t)k, (int64_t)n, NR);
+    layer.product.packed += group * (size_t)packed_count((int64_t)k, (int64_t)n);
     layer.product.out += group * n;
     if (layer.product.residual) layer.product.residual += group * n;
     WICK_TRY(convolve_group(&layer));

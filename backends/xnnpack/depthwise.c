@@ -1,52 +1,114 @@
-// The microkernels take 9 or 25 taps, so a window is padded to one of those, and a larger one takes
-// several passes. Taps go column by column: neighbouring windows can then share their pointers.
+// A tile is a few neighbouring pixels by one vector of channels. Each input under it is loaded once
+// for all the taps of a row that use it. The packed form is the biases, then each tap's weights.
 
 #include "backends/xnnpack/depthwise.h"
 
 #include "backends/xnnpack/epilogue.h"
 #include "backends/xnnpack/image.h"
-#include "backends/xnnpack/packing.h"
 #include "backends/xnnpack/tasks.h"
-#include "shim/core/allocator.h"
+#include "backends/xnnpack/vector.h"
 
-static size_t taps_per_pass(const wick_window_t* window) {
-  return window_taps(window) <= 9 ? 9 : 25;
-}
-
-static size_t padded_taps(const wick_window_t* window) {
-  return wick_round_up(window_taps(window), taps_per_pass(window));
-}
-
-static size_t weights_per_pass(const wick_window_t* window) {
-  return (size_t)packed_count((int64_t)taps_per_pass(window), window->groups, CR);
-}
+// With as many taps, they fill the registers that WebAssembly engines offer.
+enum { PIXELS = 7, MOST_TAPS = 7 };
 
 wick_status_t ISA(pack_depthwise)(const wick_tensor_t* weight, const float* bias,
                                   const wick_window_t* window, wick_tensor_t** out_packed) {
   const size_t channels = (size_t)window->groups;
   const size_t taps = window_taps(window);
-  const size_t rows = window_rows(window);
-  const size_t padded = padded_taps(window);
-  WICK_SCOPED_BLOCK float* filters = allocate_zeros(channels * padded);
-  if (!filters) return WICK_OUT_OF_MEMORY;
+  WICK_TRY(wick_tensor_empty_packed(weight, (int64_t)((taps + 1) * channels), out_packed));
   const float* source = wick_tensor_data(weight);
-  for (size_t channel = 0; channel < channels; channel++) {
-    for (size_t row = 0; row < rows; row++) {
-      for (size_t tap = row; tap < taps; tap += rows) filters[channel * padded + tap] = *source++;
-    }
-  }
-
-  const size_t per_pass = taps_per_pass(window);
-  const size_t passes = padded / per_pass;
-  WICK_TRY(
-      wick_tensor_empty_packed(weight, (int64_t)(passes * weights_per_pass(window)), out_packed));
   float* packed = wick_tensor_data(*out_packed);
-  for (size_t pass = 0; pass < passes; pass++) {
-    const matrix_t part = {filters + pass * per_pass, per_pass, channels, 1, padded};
-    ISA(pack)(part, pass == 0 ? bias : NULL, CR, packed + pass * weights_per_pass(window));
+  for (size_t channel = 0; channel < channels; channel++) {
+    packed[channel] = bias ? bias[channel] : 0.0F;
+    for (size_t tap = 1; tap <= taps; tap++) packed[tap * channels + channel] = *source++;
   }
   return WICK_OK;
 }
+
+typedef struct {
+  const float* const* inputs;  // For each run of taps, the pixels under it.
+  size_t runs;
+  size_t pixels;  // How many to store.
+  size_t channels;
+  const float* weights;
+  const union xnn_f32_minmax_params* clamp;
+  float* out;
+} tile_t;
+
+// A run has `taps` neighbouring taps, and moves by `stride`. Both are constants, as is `is_narrow`,
+// which says that there are fewer channels than lanes.
+WICK_INLINE void make_tile(size_t taps, size_t stride, bool is_narrow, const tile_t* tile) {
+  const size_t channels = tile->channels;
+  const size_t span = (PIXELS - 1) * stride + taps;
+  for (size_t next = 0; next < channels; next += LANES) {
+    // The last vector may do some channels again.
+    const size_t channel = is_narrow ? 0 : smaller(next, channels - LANES);
+    const float* weights = tile->weights + channel;
+    vector_t sums[PIXELS];
+    UNROLLED for (size_t x = 0; x < PIXELS; x++) sums[x] = load(weights);
+    const float* const* inputs = tile->inputs;
+#pragma clang loop unroll(disable)
+    for (size_t run = 0; run < tile->runs; run++, inputs += span) {
+      vector_t filter[MOST_TAPS];
+      UNROLLED for (size_t tap = 0; tap < taps; tap++) filter[tap] = load(weights += channels);
+      UNROLLED for (size_t column = 0; column < span; column++) {
+        const vector_t value = load(inputs[column] + channel);
+        UNROLLED for (size_t x = 0; x < PIXELS; x++) {
+          const size_t tap = column - x * stride;
+          if (tap < taps) sums[x] = multiply_add(value, filter[tap], sums[x]);
+        }
+      }
+    }
+    const vector_t min = tile->clamp->scalar.min;
+    const vector_t max = tile->clamp->scalar.max;
+    float* out = tile->out + channel;
+    const size_t pixels = tile->pixels;
+    UNROLLED for (size_t x = 0; x < PIXELS; x++, out += channels) {
+      if (x >= pixels) continue;
+      store_lanes(out, smaller_of(larger_of(sums[x], min), max), is_narrow ? channels : LANES);
+    }
+  }
+}
+
+#define TILE(taps, stride) \
+  static void make_tile_##taps##_##stride(const tile_t* tile) { make_tile(taps, stride, false, tile); }
+TILE(1, 1)
+TILE(3, 1)
+TILE(3, 2)
+TILE(5, 1)
+TILE(5, 2)
+TILE(7, 1)
+
+// It reads into the slack after its inputs.
+__attribute__((no_sanitize("address"))) static void make_narrow_tile(const tile_t* tile) {
+  make_tile(1, 1, true, tile);
+}
+
+typedef struct {
+  size_t taps;
+  size_t stride;
+  void (*make)(const tile_t* tile);
+} form_t;
+
+// Any other window is taken a tap at a time.
+static form_t choose_form(const wick_window_t* window) {
+  static const form_t forms[] = {{3, 1, make_tile_3_1},
+                                 {3, 2, make_tile_3_2},
+                                 {5, 1, make_tile_5_1},
+                                 {5, 2, make_tile_5_2},
+                                 {7, 1, make_tile_7_1}};
+  if (window->groups < LANES) return (form_t){1, 1, make_narrow_tile};
+  const bool slides = !window->transposed && window->dilation[WIDTH_AXIS] == 1;
+  for (size_t i = 0; slides && i < sizeof forms / sizeof *forms; i++) {
+    if (window->kernel[WIDTH_AXIS] == (int64_t)forms[i].taps &&
+        window->stride[WIDTH_AXIS] == (int64_t)forms[i].stride) {
+      return forms[i];
+    }
+  }
+  return (form_t){1, 1, make_tile_1_1};
+}
+
+#define IN_PADDING SIZE_MAX
 
 typedef struct {
   const wick_tensor_t* input;
@@ -54,89 +116,60 @@ typedef struct {
   const wick_tensor_t* out;
   const float* weights;
   finish_t finish;
+  form_t form;
   const float* zeros;
-  size_t step;  // From one pixel's pointers to the next's.
-  size_t rows;
-  size_t task_rows;
-  // For each thread: the input rows under the window, those that the taps point into, and the taps.
-  const float** pointers;
-  size_t pointer_count;
-  float* partials;  // An output row for each thread, if there are several passes.
+  // For each tile of a row, where in an input row lie the pixels under one row of the window.
+  const size_t* columns;
+  size_t tile_columns;
+  const float** pointers;  // For each thread: the input rows, then a tile's inputs.
 } plan_t;
 
-static void point_at_rows(const plan_t* plan, const float* const* rows, const float** taps) {
+static void find_columns(const plan_t* plan, size_t* columns) {
   const wick_window_t* window = plan->window;
-  const size_t row_count = window_rows(window);
-  const size_t columns = (size_t)window->kernel[WIDTH_AXIS];
-  const size_t shared_columns =
-      plan->step < window_taps(window) ? columns - plan->step / row_count : 0;
-  const size_t channels = (size_t)window->groups;
-  for (int64_t x = 0; x < plan->out->sizes[3]; x++, taps += plan->step) {
-    for (size_t column = x ? shared_columns : 0; column < columns; column++) {
-      const int64_t source =
-          wick_window_source(window, WIDTH_AXIS, x, (int64_t)column, plan->input->sizes[3]);
-      for (size_t row = 0; row < row_count; row++) {
-        taps[column * row_count + row] =
-            source < 0 || !rows[row] ? plan->zeros : rows[row] + (size_t)source * channels;
-      }
+  const int64_t width = plan->input->sizes[3];
+  const bool by_tap = plan->form.taps == 1;
+  for (int64_t first = 0; first < plan->out->sizes[3]; first += PIXELS) {
+    for (int64_t i = 0; i < (int64_t)plan->tile_columns; i++) {
+      const int64_t x = wick_window_source(window, WIDTH_AXIS, first + (by_tap ? i % PIXELS : 0),
+                                           by_tap ? i / PIXELS : i, width);
+      *columns++ = x < 0 ? IN_PADDING : (size_t)(x * window->groups);
     }
   }
 }
 
-// Whether `rows` are `earlier` moved on by one number of bytes, which a microkernel can add itself.
-static bool find_shift(const float* const* rows, const float* const* earlier, size_t count,
-                       size_t* out_shift) {
-  bool found = false;
-  for (size_t i = 0; i < count; i++) {
-    if (!rows[i] != !earlier[i]) return false;
-    if (!rows[i]) continue;
-    const size_t shift = (uintptr_t)rows[i] - (uintptr_t)earlier[i];
-    if (found && shift != *out_shift) return false;
-    *out_shift = shift;
-    found = true;
-  }
-  return found;
-}
-
-static void make_row(const plan_t* plan, const float** taps, size_t shift, size_t first,
-                     float* partial) {
-  const wick_window_t* window = plan->window;
-  const size_t channels = (size_t)window->groups;
-  const size_t width = (size_t)plan->out->sizes[3];
-  const size_t per_pass = taps_per_pass(window);
-  float* data = wick_tensor_data(plan->out);
-  const float* weights = plan->weights;
-  for (size_t tap = 0; tap < window_taps(window); tap += per_pass) {
-    (per_pass == 9 ? DEPTHWISE_9 : DEPTHWISE_25)(
-        channels, width, taps + tap, weights, tap ? partial : data + first,
-        (intptr_t)(plan->step * sizeof *taps), 0, shift, plan->zeros, &plan->finish.clamp);
-    weights += weights_per_pass(window);
-    for (size_t i = 0; tap && i < width * channels; i++) data[first + i] += partial[i];
-  }
-  ISA(finish)(&plan->finish, data, first, 1, width * channels, width * channels);
-}
-
-static void make_rows(const void* context, size_t thread, size_t index) {
+static void make_row(const void* context, size_t thread, size_t index) {
   const plan_t* plan = context;
   const size_t row_count = window_rows(plan->window);
   const size_t width = (size_t)plan->out->sizes[3];
-  const size_t length = width * (size_t)plan->window->groups;
-  const float** rows = plan->pointers + thread * plan->pointer_count;
-  const float** pointed_at = rows + row_count;
-  const float** taps = pointed_at + row_count;
-  float* partial = plan->partials ? plan->partials + thread * length : NULL;
-  const size_t end = smaller(plan->rows, (index + 1) * plan->task_rows);
-  for (size_t row = index * plan->task_rows; row < end; row++) {
-    int64_t pixel[WICK_AXES + 1];
-    locate_pixel(row * width, plan->out->sizes, pixel);
-    find_rows(plan->input, plan->window, pixel, rows);
-    size_t shift = 0;
-    if (!find_shift(rows, pointed_at, row_count, &shift)) {
-      shift = 0;
-      point_at_rows(plan, rows, taps);
-      for (size_t i = 0; i < row_count; i++) pointed_at[i] = rows[i];
+  const size_t channels = (size_t)plan->window->groups;
+  const size_t count = plan->tile_columns;
+  const float** rows = plan->pointers + thread * (row_count * (count + 1) + APART);
+  const float** inputs = rows + row_count;
+  int64_t pixel[WICK_AXES + 1];
+  locate_pixel(index * width, plan->out->sizes, pixel);
+  find_rows(plan->input, plan->window, pixel, rows);
+
+  float* data = wick_tensor_data(plan->out);
+  tile_t tile = {.inputs = inputs,
+                 .runs = window_taps(plan->window) / plan->form.taps,
+                 .channels = channels,
+                 .weights = plan->weights,
+                 .clamp = &plan->finish.clamp};
+  const float* zeros = plan->zeros;
+  const size_t* columns = plan->columns;
+  for (size_t x = 0; x < width; x += PIXELS, columns += count) {
+    for (size_t row = 0; row < row_count; row++) {
+      const float* start = rows[row];
+#pragma clang loop vectorize(disable)
+      for (size_t i = 0; i < count; i++) {
+        inputs[row * count + i] = start && columns[i] != IN_PADDING ? start + columns[i] : zeros;
+      }
     }
-    make_row(plan, taps, shift, row * length, partial);
+    const size_t first = (index * width + x) * channels;
+    tile.pixels = smaller(PIXELS, width - x);
+    tile.out = data + first;
+    plan->form.make(&tile);
+    ISA(finish)(&plan->finish, data, first, tile.pixels, channels, channels);
   }
 }
 
@@ -145,43 +178,32 @@ wick_status_t ISA(depthwise)(const wick_tensor_t* input, const wick_tensor_t* pa
                              const wick_tensor_t* out) {
   const size_t channels = (size_t)window->groups;
   const size_t width = (size_t)out->sizes[3];
-  const size_t padded = padded_taps(window);
-  const bool has_passes = padded > taps_per_pass(window);
-  const bool overlaps = padded == window_taps(window) && !window->transposed &&
-                        window->dilation[WIDTH_AXIS] == 1 &&
-                        window->stride[WIDTH_AXIS] < window->kernel[WIDTH_AXIS];
-  const size_t step = overlaps ? (size_t)window->stride[WIDTH_AXIS] * window_rows(window) : padded;
-  const uint64_t pointer_count = 2 * window_rows(window) + (uint64_t)width * step + padded;
-  const size_t threads = wick_thread_count();
+  const form_t form = choose_form(window);
+  const size_t tile_columns =
+      (size_t)window->kernel[WIDTH_AXIS] / form.taps * ((PIXELS - 1) * form.stride + form.taps);
 
   WICK_SCOPED wick_tensor_t* image = NULL;
-  WICK_TRY(with_slack(input, &image));
+  WICK_TRY(channels < LANES ? with_slack(input, &image) : wick_tensor_alias(input, &image));
   WICK_SCOPED_BLOCK float* zeros = allocate_zeros(channels);
-  WICK_SCOPED_BLOCK float* partials =
-      wick_block_allocate(has_passes ? width * channels : 0, threads * sizeof(float));
+  WICK_SCOPED_BLOCK size_t* columns =
+      wick_block_allocate((uint64_t)divide_up(width, PIXELS) * tile_columns, sizeof *columns);
   WICK_SCOPED_BLOCK const float** pointers =
-      wick_block_allocate(pointer_count, threads * sizeof *pointers);
-  if (!zeros || !partials || !pointers) return WICK_OUT_OF_MEMORY;
-  for (size_t thread = 0; thread < threads; thread++) {
-    for (size_t i = 0; i < pointer_count; i++) {
-      pointers[thread * pointer_count + i] = i < 2 * window_rows(window) ? NULL : zeros;
-    }
-  }
+      wick_block_allocate((uint64_t)window_rows(window) * (tile_columns + 1) + APART,
+                          wick_thread_count() * sizeof *pointers);
+  if (!zeros || !columns || !pointers) return WICK_OUT_OF_MEMORY;
 
-  const size_t count = (size_t)wick_tensor_numel(out);
-  const size_t rows = count / (width * channels);
   const plan_t plan = {.input = image,
                        .window = window,
                        .out = out,
                        .weights = wick_tensor_data(packed),
-                       .finish = ISA(plan_finish)(epilogue, has_passes),
+                       .finish = ISA(plan_finish)(epilogue, false),
+                       .form = form,
                        .zeros = zeros,
-                       .step = step,
-                       .rows = rows,
-                       .task_rows = divide_up(rows, threads * TASKS_PER_THREAD),
-                       .pointers = pointers,
-                       .pointer_count = (size_t)pointer_count,
-                       .partials = has_passes ? partials : NULL};
-  share_tasks(divide_up(rows, plan.task_rows), (uint64_t)count * padded, make_rows, &plan);
+                       .columns = columns,
+                       .tile_columns = tile_columns,
+                       .pointers = pointers};
+  find_columns(&plan, columns);
+  const size_t count = (size_t)wick_tensor_numel(out);
+  share_tasks(count / (width * channels), (uint64_t)count * window_taps(window), make_row, &plan);
   return WICK_OK;
 }

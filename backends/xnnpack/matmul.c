@@ -34,7 +34,7 @@ static void run_block(const void* context, size_t thread, size_t index) {
   b.offset += (int64_t)column * b.strides[1];
 
   float* packed = plan->packed + thread * plan->packed_floats;
-  ISA(pack)(last_matrix(&b), NULL, NR, packed);
+  ISA(pack)(last_matrix(&b), NULL, packed);
   ISA(multiply)(&(product_t){.a = last_matrix(&a),
                              .packed = packed,
                              .n = (size_t)b.sizes[1],
@@ -54,7 +54,7 @@ wick_status_t ISA(matmul)(const wick_tensor_t* a, const wick_tensor_t* b,
   plan.blocks_down = divide_up(m, plan.rows);
   plan.blocks_across = divide_up(n, plan.columns);
 
-  const int64_t packed_floats = packed_count(k, (int64_t)plan.columns, NR);
+  const int64_t packed_floats = packed_count(k, (int64_t)plan.columns);
   WICK_SCOPED_BLOCK float* packed =
       wick_block_allocate((uint64_t)packed_floats, wick_thread_count() * sizeof(float));
   if (!packed) return WICK_OUT_OF_MEMORY;

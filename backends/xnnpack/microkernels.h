@@ -1,7 +1,7 @@
 // The microkernels for the instruction set being compiled. microkernels.bzl lists their sources.
 //
 // A vector has LANES floats. A product makes MR rows by NR columns at a time, which is as many as
-// leave registers for its operands, and a depthwise microkernel makes CR channels.
+// leave registers for its operands.
 
 #ifndef WICK_BACKENDS_XNNPACK_MICROKERNELS_H_
 #define WICK_BACKENDS_XNNPACK_MICROKERNELS_H_
@@ -9,43 +9,32 @@
 #include <math.h>  // XNNPACK's headers count on it.
 
 #include "backends/layers.h"
-#include "xnnpack/dwconv.h"
 #include "xnnpack/microparams.h"
 #include "xnnpack/reduce.h"
 
 #if defined(__wasm_relaxed_simd__)
 #define ISA(name) wick_xnn_##name##_wasm
-enum { LANES = 4, MR = 6, CR = 8 };
-#define DEPTHWISE_9 xnn_f32_dwconv_minmax_ukernel_9p8c__wasmrelaxedsimd_fma
-#define DEPTHWISE_25 xnn_f32_dwconv_minmax_ukernel_25p8c__wasmrelaxedsimd_fma
+enum { LANES = 4, MR = 6 };
 #define SUM_ROWS xnn_f32_rdsum_ukernel_7p7x__wasmsimd_c16
 
 #elif defined(__wasm_simd128__)
 #define ISA(name) wick_xnn_##name##_wasm
-enum { LANES = 4, MR = 5, CR = 8 };
-#define DEPTHWISE_9 xnn_f32_dwconv_minmax_ukernel_9p8c__wasmsimd_x86
-#define DEPTHWISE_25 xnn_f32_dwconv_minmax_ukernel_25p8c__wasmsimd_x86
+enum { LANES = 4, MR = 5 };
 #define SUM_ROWS xnn_f32_rdsum_ukernel_7p7x__wasmsimd_c16
 
 #elif defined(__AVX512F__)
 #define ISA(name) wick_xnn_##name##_avx512
-enum { LANES = 16, MR = 7, CR = 16 };
-#define DEPTHWISE_9 xnn_f32_dwconv_minmax_ukernel_9p16c__avx512f
-#define DEPTHWISE_25 xnn_f32_dwconv_minmax_ukernel_25p16c__avx512f
+enum { LANES = 16, MR = 7 };
 #define SUM_ROWS xnn_f32_rdsum_ukernel_7p7x__avx512f_c64
 
 #elif defined(__AVX2__)
 #define ISA(name) wick_xnn_##name##_avx2
-enum { LANES = 8, MR = 6, CR = 16 };
-#define DEPTHWISE_9 xnn_f32_dwconv_minmax_ukernel_9p16c__fma3
-#define DEPTHWISE_25 xnn_f32_dwconv_minmax_ukernel_25p16c__fma3
+enum { LANES = 8, MR = 6 };
 #define SUM_ROWS xnn_f32_rdsum_ukernel_7p7x__avx_c32
 
 #elif defined(__x86_64__)
 #define ISA(name) wick_xnn_##name##_sse
-enum { LANES = 4, MR = 5, CR = 8 };
-#define DEPTHWISE_9 xnn_f32_dwconv_minmax_ukernel_9p8c__sse
-#define DEPTHWISE_25 xnn_f32_dwconv_minmax_ukernel_25p8c__sse
+enum { LANES = 4, MR = 5 };
 #define SUM_ROWS xnn_f32_rdsum_ukernel_7p7x__sse_c16
 
 #else

@@ -1,6 +1,6 @@
 // The layout of a product's right operand.
 //
-// A packed [k, n] matrix is a run of panels, each `width` columns wide: first the columns' biases,
+// A packed [k, n] matrix is a run of panels, each NR columns wide: first the columns' biases,
 // then their k rows. The last panel is padded with zeros.
 
 #ifndef WICK_BACKENDS_XNNPACK_PACKING_H_
@@ -31,17 +31,17 @@ static inline matrix_t transposed(matrix_t m) {
 
 // An empty or broadcast operand may have any sizes, so it stops at a count that no allocator
 // grants.
-static inline int64_t packed_count(int64_t k, int64_t n, int64_t width) {
-  const int64_t panels = n / width + (n % width != 0);
+static inline int64_t packed_count(int64_t k, int64_t n) {
+  const int64_t panels = n / NR + (n % NR != 0);
   int64_t count = 0;
   const bool overflow = __builtin_add_overflow(k, 1, &count) ||
                         __builtin_mul_overflow(count, panels, &count) ||
-                        __builtin_mul_overflow(count, width, &count);
+                        __builtin_mul_overflow(count, NR, &count);
   return !panels ? 0 : overflow ? INT64_MAX : count;
 }
 
-// `bias` may be NULL. `width` is a multiple of 4.
-void ISA(pack)(matrix_t matrix, const float* bias, size_t width, float* packed);
+// `bias` may be NULL.
+void ISA(pack)(matrix_t matrix, const float* bias, float* packed);
 
 // Packs a row-major weight of `k` terms for each output, in its own memory where that is allowed.
 wick_status_t ISA(pack_weight)(const wick_tensor_t* weight, const wick_tensor_t* bias, int64_t k,

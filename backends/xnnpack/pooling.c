@@ -23,7 +23,7 @@ static float* start_row(const plan_t* plan, size_t index, int64_t* pixel, const 
 
 static wick_status_t pool_rows(plan_t plan, wick_task_t* task) {
   WICK_SCOPED_BLOCK const float** rows =
-      wick_block_allocate(window_rows(plan.window), wick_thread_count() * sizeof *rows);
+      wick_block_allocate(window_rows(plan.window) + APART, wick_thread_count() * sizeof *rows);
   if (!rows) return WICK_OUT_OF_MEMORY;
   plan.rows = rows;
   const int64_t* sizes = plan.out->sizes;
@@ -62,7 +62,7 @@ static void max_row(const void* context, size_t thread, size_t index) {
   const plan_t* plan = context;
   const wick_window_t* window = plan->window;
   const size_t channels = (size_t)plan->out->sizes[CHANNEL_DIMENSION];
-  const float** rows = plan->rows + thread * window_rows(window);
+  const float** rows = plan->rows + thread * (window_rows(window) + APART);
   const int64_t dilation = window->dilation[WIDTH_AXIS];
   int64_t pixel[WICK_AXES + 1];
   float* best = start_row(plan, index, pixel, rows);
@@ -92,7 +92,7 @@ static void average_row(const void* context, size_t thread, size_t index) {
   const wick_window_t* window = plan->window;
   const int64_t* sizes = plan->input->sizes;
   const size_t channels = (size_t)sizes[CHANNEL_DIMENSION];
-  const float** rows = plan->rows + thread * window_rows(window);
+  const float** rows = plan->rows + thread * (window_rows(window) + APART);
   int64_t pixel[WICK_AXES + 1];
   float* sum = start_row(plan, index, pixel, rows);
   // The microkernel adds to its output.

@@ -9,20 +9,18 @@ typedef uint32_t bits_t __attribute__((ext_vector_type(LANES)));
 
 // wick_expf for x <= 0, which needs fewer steps. It gives 0 in place of a subnormal.
 WICK_INLINE vector_t exp_of_negative(vector_t x) {
-  const vector_t lowest = -87.33F;
+  const vector_t lowest = CONSTANT(-87.33F);
   const bits_t vanishes = (bits_t)(x < lowest);
-  x = larger_of(x, lowest);
   // The sum rounds to an integer, and leaves the exponent's bits at the bottom.
-  const vector_t magic = 12582912.0F + 127.0F;
-  const vector_t shifted = multiply_add(x, 1.44269502F, magic);
+  const vector_t magic = CONSTANT(12582912.0F + 127.0F);
+  x = larger_of(x, lowest);
+  const vector_t shifted = multiply_add(x, wick_exp_steps[0], magic);
   const vector_t power = (vector_t)((bits_t)shifted << 23);
-  const vector_t n = shifted - magic;
-  const vector_t r = multiply_add(n, -1.42860677e-06F, multiply_add(n, -0.693145752F, x));
-  vector_t tail = multiply_add(r, 0.00138144672F, 0.00836878084F);
-  tail = multiply_add(r, tail, 0.0416683927F);
-  tail = multiply_add(r, tail, 0.166665196F);
-  tail = multiply_add(r, tail, 0.49999994F);
-  tail = multiply_add(r, tail, 1.0F);
+  const vector_t n = magic - shifted;
+  const vector_t r = multiply_add(n, wick_exp_steps[2], multiply_add(n, wick_exp_steps[1], x));
+  vector_t tail = wick_exp_tail[4];
+  UNROLLED for (int i = 3; i >= 0; i--) tail = multiply_add(r, tail, wick_exp_tail[i]);
+  tail = multiply_add(r, tail, CONSTANT(1));
   return (vector_t)((bits_t)multiply_add(r * power, tail, power) & ~vanishes);
 }
 

@@ -13,6 +13,9 @@ enum { TASKS_PER_THREAD = 12 };
 // In multiply-adds. Less than this costs more to hand over than to do.
 enum { LEAST_TASK_WORK = 1 << 17 };
 
+// This many pointers between two threads' scratch keep it on separate cache lines.
+enum { APART = 32 };
+
 static inline size_t divide_up(size_t count, size_t step) {
   return count / step + (count % step != 0);
 }

@@ -12,8 +12,41 @@ typedef int32_t mask_t __attribute__((ext_vector_type(LANES)));
 
 #define UNROLLED _Pragma("clang loop unroll(full)")
 
+// A literal for use inside a loop. V8 would rebuild it at each use, which costs more than a load.
+#ifdef __wasm__
+#define CONSTANT(value)                                       \
+  __extension__({                                             \
+    static const volatile vector_t stored = (float)(value); \
+    stored;                                                   \
+  })
+#else
+#define CONSTANT(value) ((vector_t)(float)(value))
+#endif
+
 WICK_INLINE vector_t load(const float* source) { return *(const vector_t*)source; }
 WICK_INLINE void store(float* target, vector_t value) { *(vector_t*)target = value; }
+
+// For the first `lanes` alone.
+
+WICK_INLINE vector_t load_lanes(const float* source, size_t lanes) {
+  if (lanes == LANES) return load(source);
+  float values[LANES] = {0};
+#pragma clang loop vectorize(disable) unroll(disable)
+  for (size_t i = 0; i < lanes; i++) values[i] = ((const volatile float*)source)[i];
+  return load(values);
+}
+
+WICK_INLINE void store_lanes(float* target, vector_t value, size_t lanes) {
+  if (lanes == LANES) {
+    store(target, value);
+    return;
+  }
+  float values[LANES];
+  store(values, value);
+  // A call to memcpy, which the loop would become, costs its caller all its vector registers.
+#pragma clang loop vectorize(disable) unroll(disable)
+  for (size_t i = 0; i < lanes; i++) ((volatile float*)target)[i] = values[i];
+}
 
 // a * b + c, fused where that is faster.
 WICK_INLINE vector_t multiply_add(vector_t a, vector_t b, vector_t c) {

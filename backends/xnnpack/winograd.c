@@ -26,53 +26,61 @@ enum {
 };
 
 WICK_INLINE void transform_input(const vector_t* d, vector_t* v) {
-  const float product = NEAR * NEAR * FAR * FAR;
-  const float sum = NEAR * NEAR + FAR * FAR;
-  v[0] = multiply_add(product, d[0], multiply_add(-sum, d[2], d[4]));
-  v[5] = multiply_add(product, d[1], multiply_add(-sum, d[3], d[5]));
+  const vector_t product = CONSTANT(NEAR * NEAR * FAR * FAR);
+  const vector_t sum = CONSTANT(-NEAR * NEAR - FAR * FAR);
+  v[0] = multiply_add(product, d[0], multiply_add(sum, d[2], d[4]));
+  v[5] = multiply_add(product, d[1], multiply_add(sum, d[3], d[5]));
   UNROLLED for (size_t i = 1; i < 5; i += 2) {
-    const float point = i == 1 ? NEAR : FAR;
-    const float other = i == 1 ? FAR : NEAR;
-    const vector_t even = multiply_add(-other * other, d[2], d[4]);
-    const vector_t odd = multiply_add(-other * other, d[1], d[3]);
-    v[i] = multiply_add(point, odd, even);
-    v[i + 1] = multiply_add(-point, odd, even);
+    const vector_t other = i == 1 ? CONSTANT(-FAR * FAR) : CONSTANT(-NEAR * NEAR);
+    const vector_t even = multiply_add(other, d[2], d[4]);
+    const vector_t odd = multiply_add(other, d[1], d[3]);
+    v[i] = multiply_add(i == 1 ? CONSTANT(NEAR) : CONSTANT(FAR), odd, even);
+    v[i + 1] = multiply_add(i == 1 ? CONSTANT(-NEAR) : CONSTANT(-FAR), odd, even);
   }
 }
 
-// A filter's values at the points. The divisions that belong here are left to transform_output,
-// which runs less often.
-WICK_INLINE void transform_filter(const vector_t* g, vector_t* u) {
-  u[0] = g[0];
-  u[5] = g[2];
-  UNROLLED for (size_t i = 1; i < 5; i += 2) {
-    const float point = i == 1 ? NEAR : FAR;
-    const vector_t even = multiply_add(point * point, g[2], g[0]);
-    u[i] = multiply_add(point, g[1], even);
-    u[i + 1] = multiply_add(-point, g[1], even);
+// The values at plus and minus `point` of `count` filters, whose three taps are `tap_stride` apart.
+// At 0 and infinity they are just the first and last taps. The divisions that belong here are left
+// to transform_output, which runs less often.
+__attribute__((noinline)) static void transform_filters(float point, const float* taps, size_t tap_stride, size_t count,
+                              float* plus, float* minus) {
+  const vector_t factor = point;
+  const vector_t negated = -point;
+  const vector_t square = point * point;
+#pragma clang loop unroll(disable)
+  for (size_t at = 0; at < count; at += NR) {
+    UNROLLED for (size_t i = 0; i < NR; i += LANES) {
+      const vector_t odd = load(taps + tap_stride + at + i);
+      const vector_t even =
+          multiply_add(square, load(taps + 2 * tap_stride + at + i), load(taps + at + i));
+      store(plus + at + i, multiply_add(factor, odd, even));
+      store(minus + at + i, multiply_add(negated, odd, even));
+    }
   }
 }
+
+// One over the product of a point's distances from the others.
+#define SHARE(point, other) (0.5 / ((point) * (point) * ((point) * (point) - (other) * (other))))
 
 WICK_INLINE void transform_output(const vector_t* m, vector_t* y) {
-  const double a = NEAR;
-  const double b = FAR;
-  const double near = 1 / (2 * a * a * (a * a - b * b));
-  const double far = 1 / (2 * b * b * (b * b - a * a));
-  const vector_t near_even = m[1] + m[2];
-  const vector_t near_odd = m[1] - m[2];
-  const vector_t far_even = m[3] + m[4];
-  const vector_t far_odd = m[3] - m[4];
-  const vector_t at_zero = m[0] * (float)(1 / (a * a * b * b));
-  y[0] = multiply_add((float)near, near_even, multiply_add((float)far, far_even, at_zero));
-  y[1] = multiply_add((float)(near * a), near_odd, far_odd * (float)(far * b));
-  y[2] = multiply_add((float)(near * a * a), near_even, far_even * (float)(far * b * b));
-  y[3] = multiply_add((float)(near * a * a * a), near_odd,
-                      multiply_add((float)(far * b * b * b), far_odd, m[5]));
+  const vector_t near_even = (m[1] + m[2]) * CONSTANT(SHARE(NEAR, FAR));
+  const vector_t near_odd = (m[1] - m[2]) * CONSTANT(SHARE(NEAR, FAR) * NEAR);
+  const vector_t far_even = (m[3] + m[4]) * CONSTANT(SHARE(FAR, NEAR));
+  const vector_t far_odd = (m[3] - m[4]) * CONSTANT(SHARE(FAR, NEAR) * FAR);
+  const vector_t near_square = CONSTANT(NEAR * NEAR);
+  const vector_t far_square = CONSTANT(FAR * FAR);
+  y[0] = multiply_add(m[0], CONSTANT(1.0 / (NEAR * NEAR * FAR * FAR)), near_even + far_even);
+  y[1] = near_odd + far_odd;
+  y[2] = multiply_add(near_even, near_square, far_even * far_square);
+  y[3] = multiply_add(near_odd, near_square, multiply_add(far_odd, far_square, m[5]));
 }
 
 // What one thread works in.
 typedef struct {
-  float filters[PATCH * FILTER_STRIDE];  // One row of points: [PATCH][DEPTH][NR]
+  // Each is [DEPTH][NR]. Two rows of filters are transformed down their columns, and then two of
+  // one row's points along it.
+  float half_done[2][3][FILTER_STRIDE];
+  float filters[2][FILTER_STRIDE];
   float zeros[DEPTH];
   size_t held_block;  // Whose inputs are transformed, plus 1.
   bool met_nonfinite;
@@ -146,86 +154,72 @@ static void transform_inputs(const plan_t* plan, workspace_t* work, span_t tiles
   }
 }
 
-// Makes one row of points from `count` floats of each tap. The row's point is 0 or infinity if
-// `is_end`: it then takes the filter's first or last row as it is.
-WICK_INLINE void transform_filters_at(bool is_end, float point, const float* weights,
-                                      size_t tap_stride, size_t count, float* target) {
-  const float* taps[9];
-  UNROLLED for (size_t i = 0; i < (is_end ? 3U : 9U); i++) taps[i] = weights + i * tap_stride;
-#pragma clang loop unroll(disable)
-  for (size_t at = 0; at < count; at += LANES) {
-    vector_t row[3];
-    vector_t done[PATCH];
-    UNROLLED for (size_t j = 0; j < 3; j++) {
-      row[j] = load(taps[j] + at);
-      if (is_end) continue;
-      const vector_t rest = multiply_add(point, load(taps[6 + j] + at), load(taps[3 + j] + at));
-      row[j] = multiply_add(point, rest, row[j]);
-    }
-    transform_filter(row, done);
-    UNROLLED for (size_t j = 0; j < PATCH; j++) store(target + at + j * FILTER_STRIDE, done[j]);
+// One panel's filters for one DEPTH of channels.
+typedef struct {
+  const plan_t* plan;
+  workspace_t* work;
+  size_t tiles;
+  size_t channel;
+  size_t depth;
+  uintptr_t next_weights;  // Only a hint, so it may point anywhere.
+} slice_t;
+
+static void multiply_point(const slice_t* slice, size_t point, const float* filters) {
+  const plan_t* plan = slice->plan;
+  // Four points share the fetching of each tap.
+  const size_t share = DEPTH * NR / 4 * sizeof(float);
+  const uintptr_t ahead = slice->next_weights + point % 4 * share +
+                          point / 4 * plan->layer->channels * NR * sizeof(float);
+  for (size_t line = 0; line < share; line += 64) {
+    __builtin_prefetch((const void*)(ahead + line), 0, 2);  // NOLINT(performance-no-int-to-ptr)
   }
+  float* sums = slice->work->arrays + point * plan->sum_stride;
+  ISA(multiply_panel)(&(panel_t){
+      .a = inputs_of(plan, slice->work, slice->channel) + point * plan->input_stride,
+      .a_stride = DEPTH,
+      .rows = slice->tiles,
+      .depth = slice->depth,
+      .weights = filters,
+      .addend = slice->channel ? sums : NULL,
+      .out = sums,
+      .out_stride = NR,
+      .columns = NR});
 }
 
-static void transform_filters(size_t row, const float* weights, size_t tap_stride, size_t count,
-                              float* target) {
-  static const float points[] = {NEAR, -NEAR, FAR, -FAR};
-  if (row == 0 || row == PATCH - 1) {
-    transform_filters_at(true, 0, weights + (row ? 6 * tap_stride : 0), tap_stride, count, target);
-  } else {
-    transform_filters_at(false, points[row - 1], weights, tap_stride, count, target);
+static void multiply_row_of_points(const slice_t* slice, size_t row, const float* taps,
+                                   size_t tap_stride) {
+  float (*filters)[FILTER_STRIDE] = slice->work->filters;
+  multiply_point(slice, row * PATCH, taps);
+  for (size_t j = 1; j < 5; j += 2) {
+    transform_filters(j == 1 ? NEAR : FAR, taps, tap_stride, slice->depth * NR, filters[0],
+                      filters[1]);
+    multiply_point(slice, row * PATCH + j, filters[0]);
+    multiply_point(slice, row * PATCH + j + 1, filters[1]);
   }
+  multiply_point(slice, row * PATCH + 5, taps + 2 * tap_stride);
 }
 
 static void multiply_points(const plan_t* plan, workspace_t* work, size_t tiles,
                             const float* weights) {
   const size_t channels = plan->layer->channels;
   const size_t tap_stride = channels * NR;
-  panel_t panel = {.a_stride = DEPTH, .rows = tiles, .out_stride = NR, .columns = NR};
   for (size_t channel = 0; channel < channels; channel += DEPTH) {
-    panel.depth = smaller(DEPTH, channels - channel);
-    const float* inputs = inputs_of(plan, work, channel);
-    const float* filters = weights + channel * NR;
-    // After the last channels come the next panel's first. A hint may point anywhere.
-    const uintptr_t next =
-        (uintptr_t)(channel + DEPTH < channels ? filters + (size_t)DEPTH * NR
-                                               : weights + 9 * tap_stride);
-    for (size_t point = 0; point < POINTS; point++) {
-      if (point % PATCH == 0) {
-        transform_filters(point / PATCH, filters, tap_stride, panel.depth * NR, work->filters);
+    const float* taps = weights + channel * NR;
+    // After the last channels come the next panel's first.
+    const float* next =
+        channel + DEPTH < channels ? taps + (size_t)DEPTH * NR : weights + 9 * tap_stride;
+    const size_t depth = smaller(DEPTH, channels - channel);
+    const slice_t slice = {plan, work, tiles, channel, depth, (uintptr_t)next};
+    multiply_row_of_points(&slice, 0, taps, tap_stride);
+    for (size_t i = 1; i < 5; i += 2) {
+      for (size_t j = 0; j < 3; j++) {
+        transform_filters(i == 1 ? NEAR : FAR, taps + j * tap_stride, 3 * tap_stride, depth * NR,
+                          work->half_done[0][j], work->half_done[1][j]);
       }
-      const size_t share = DEPTH * NR / 4;
-      const uintptr_t ahead = next + (point / 4 * tap_stride + point % 4 * share) * sizeof(float);
-      for (size_t line = 0; line < share * sizeof(float); line += 64) {
-        __builtin_prefetch((const void*)(ahead + line), 0, 2);  // NOLINT(performance-no-int-to-ptr)
-      }
-      panel.a = inputs + point * plan->input_stride;
-      panel.weights = work->filters + point % PATCH * FILTER_STRIDE;
-      panel.out = work->arrays + point * plan->sum_stride;
-      panel.addend = channel ? panel.out : NULL;
-      ISA(multiply_panel)(&panel);
+      multiply_row_of_points(&slice, i, (const float*)&work->half_done[0], FILTER_STRIDE);
+      multiply_row_of_points(&slice, i + 1, (const float*)&work->half_done[1], FILTER_STRIDE);
     }
-  }
-}
-
-__attribute__((cold, noinline)) static void copy_lanes(void* target, const void* source,
-                                                       size_t lanes) {
-  memcpy(target, source, lanes * sizeof(float));
-}
-
-WICK_INLINE vector_t load_lanes(const float* source, size_t lanes) {
-  if (lanes == LANES) return load(source);
-  vector_t value = 0;
-  copy_lanes(&value, source, lanes);
-  return value;
-}
-
-WICK_INLINE void store_lanes(float* target, vector_t value, size_t lanes) {
-  if (lanes == LANES) {
-    store(target, value);
-  } else {
-    const vector_t copy = value;
-    copy_lanes(target, &copy, lanes);
+    multiply_row_of_points(&slice, 5, taps + 6 * tap_stride, tap_stride);
   }
 }
 

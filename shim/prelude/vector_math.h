@@ -9,6 +9,25 @@
 
 #define WICK_INLINE static inline __attribute__((always_inline))
 
+// V8 rebuilds a vector literal, in three instructions, at each use inside a loop. The values of a
+// weak table are unknown to the compiler, so it loads them ahead of the loop. Stored bundles carry
+// these tables too, so other values need another name.
+#if !defined(__wasm__)
+#define WICK_TABLE static const float
+#elif defined(__cplusplus)
+#define WICK_TABLE extern "C" __attribute__((weak)) const float
+#else
+#define WICK_TABLE __attribute__((weak)) const float
+#endif
+
+// The coefficients start with the constant one, and `degree` is a constant.
+WICK_INLINE float wick_polynomial(const float* coefficients, int degree, float x) {
+  float sum = coefficients[degree];
+#pragma clang loop unroll(full)
+  for (int i = degree - 1; i >= 0; i--) sum = coefficients[i] + x * sum;
+  return sum;
+}
+
 // NaN passes through.
 WICK_INLINE float wick_clampf(float x, float low, float high) {
   x = x < low ? low : x;
@@ -23,6 +42,12 @@ WICK_INLINE float wick_power_of_two(uint32_t exponent) {
   return value;
 }
 
+// 1 / ln 2, then ln 2 in two parts, the first so short that its product with an exponent is exact.
+WICK_TABLE wick_exp_steps[] = {1.44269502F, 0.693145752F, 1.42860677e-06F};
+// A fit of (e^r - 1 - r) / r^2.
+WICK_TABLE wick_exp_tail[] = {0.49999994F, 0.166665196F, 0.0416683927F, 0.00836878084F,
+                              0.00138144672F};
+
 WICK_INLINE float wick_expf(float x) {
   // Masked attention scores land here. Working on 0 spares them arithmetic on subnormals.
   const float kept = x < -104.0F ? 0.0F : 1.0F;
@@ -30,17 +55,14 @@ WICK_INLINE float wick_expf(float x) {
   x = 89.0F < x ? 89.0F : x;
 
   // Adding 1.5 * 2^23 rounds to an integer n and leaves it in the low bits.
-  const float shifted = x * 1.44269502F + 12582912.0F;
+  const float shifted = x * wick_exp_steps[0] + 12582912.0F;
   const float n = shifted - 12582912.0F;
   uint32_t bits;
   __builtin_memcpy(&bits, &shifted, sizeof bits);
   const uint32_t exponent = bits - 0x4B400000U;
 
-  // ln 2 is in two parts, the first so short that its product with n is exact.
-  const float r = (x - n * 0.693145752F) - n * 1.42860677e-06F;
-  const float tail =
-      0.49999994F +
-      r * (0.166665196F + r * (0.0416683927F + r * (0.00836878084F + r * 0.00138144672F)));
+  const float r = (x - n * wick_exp_steps[1]) - n * wick_exp_steps[2];
+  const float tail = wick_polynomial(wick_exp_tail, 4, r);
   const float near_one = 1.0F + (r + r * r * tail);
 
   // 2^n is applied in halves, since it may not be a normal float itself.
@@ -51,27 +73,23 @@ WICK_INLINE float wick_expf(float x) {
 // These two are minimax fits of x P(x^2) / Q(x^2), up to where the result rounds to 1. Past that
 // point they give exactly 1, on which GELU's negative tail depends.
 
+WICK_TABLE wick_erf_p[] = {1.12837911F,    0.190407053F,    0.0527488068F,
+                           0.00376564357F, 0.000284883543F, 2.05008564e-06F};
+WICK_TABLE wick_erf_q[] = {1.0F,          0.502076626F,   0.11410936F,
+                           0.0149692697F, 0.00116254238F, 3.80917409e-05F};
+
 WICK_INLINE float wick_erff(float x) {
   const float z = x * x;
-  const float p =
-      1.12837911F +
-      z * (0.190407053F + z * (0.0527488068F +
-                               z * (0.00376564357F + z * (0.000284883543F + z * 2.05008564e-06F))));
-  const float q =
-      1.0F +
-      z * (0.502076626F +
-           z * (0.11410936F + z * (0.0149692697F + z * (0.00116254238F + z * 3.80917409e-05F))));
-  const float fitted = x * p / q;
+  const float fitted = x * wick_polynomial(wick_erf_p, 5, z) / wick_polynomial(wick_erf_q, 5, z);
   return wick_clampf(z > 3.92F * 3.92F ? x : fitted, -1.0F, 1.0F);
 }
 
+WICK_TABLE wick_tanh_p[] = {1.0F, 0.133797184F, 0.00349403592F, 2.05835022e-05F, 1.33190978e-08F};
+WICK_TABLE wick_tanh_q[] = {1.0F, 0.467130333F, 0.0258710776F, 0.000328309485F, 7.7620308e-07F};
+
 WICK_INLINE float wick_tanhf(float x) {
   const float z = x * x;
-  const float p = 1.0F + z * (0.133797184F +
-                              z * (0.00349403592F + z * (2.05835022e-05F + z * 1.33190978e-08F)));
-  const float q =
-      1.0F + z * (0.467130333F + z * (0.0258710776F + z * (0.000328309485F + z * 7.7620308e-07F)));
-  const float fitted = x * p / q;
+  const float fitted = x * wick_polynomial(wick_tanh_p, 4, z) / wick_polynomial(wick_tanh_q, 4, z);
   return wick_clampf(z > 9.02F * 9.02F ? x : fitted, -1.0F, 1.0F);
 }
 
