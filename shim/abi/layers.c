@@ -89,3 +89,9 @@ AOTITorchError aoti_torch_cpu_wick_attention(AtenTensorHandle query, AtenTensorH
   const wick_attention_t options = {.mask = optional(mask), .causal = causal, .scale = scale};
   return wick_op_attention(query, key, value, &options, out_tensor);
 }
+
+AOTITorchError aoti_torch_cpu_wick_cached_attention(AtenTensorHandle query, AtenTensorHandle key,
+                                                    AtenTensorHandle value, AtenTensorHandle mask,
+                                                    double scale, AtenTensorHandle* out_tensor) {
+  return wick_op_cached_attention(query, key, value, mask, scale, out_tensor);
+}

@@ -1,3 +1,6 @@
+#include <float.h>
+#include <string.h>
+
 #include "shim/core/copy.h"
 #include "shim/core/view.h"
 #include "shim/ops/checks.h"
@@ -23,6 +26,18 @@ static wick_status_t check_sizes(wick_dtype_t dtype, const wick_tensor_t* query,
   return WICK_OK;
 }
 
+static wick_status_t expand_mask(const wick_tensor_t* mask, const wick_tensor_t* query,
+                                 const wick_tensor_t* key, wick_tensor_t* out_mask) {
+  const wick_dtype_t dtype = mask->dtype == WICK_BOOL ? WICK_BOOL : query->dtype;
+  WICK_TRY(wick_check_operand(op, "the mask", mask, dtype, -1));
+  wick_tensor_t scores = *query;
+  scores.sizes[3] = key->sizes[2];
+  WICK_REQUIRE(wick_view_expand(mask, scores.sizes, 4, out_mask),
+               "%s: a mask of %s; it must broadcast to %s", op, wick_shape_text(mask).text,
+               wick_shape_text(&scores).text);
+  return WICK_OK;
+}
+
 static wick_status_t attend(wick_dtype_t dtype, __typeof__(wick_lite_attention)* kernel,
                             const wick_tensor_t* query, const wick_tensor_t* key,
                             const wick_tensor_t* value, const wick_attention_t* options,
@@ -32,13 +47,7 @@ static wick_status_t attend(wick_dtype_t dtype, __typeof__(wick_lite_attention)*
   wick_attention_t checked = *options;
   wick_tensor_t mask;
   if (options->mask) {
-    const wick_dtype_t mask_dtype = options->mask->dtype == WICK_BOOL ? WICK_BOOL : dtype;
-    WICK_TRY(wick_check_operand(op, "the mask", options->mask, mask_dtype, -1));
-    wick_tensor_t scores = *query;
-    scores.sizes[3] = key->sizes[2];
-    WICK_REQUIRE(wick_view_expand(options->mask, scores.sizes, 4, &mask),
-                 "%s: a mask of %s; it must broadcast to %s", op,
-                 wick_shape_text(options->mask).text, wick_shape_text(&scores).text);
+    WICK_TRY(expand_mask(options->mask, query, key, &mask));
     checked.mask = &mask;
   }
 
@@ -59,6 +68,54 @@ wick_status_t wick_op_attention(const wick_tensor_t* query, const wick_tensor_t*
                                 const wick_tensor_t* value, const wick_attention_t* options,
                                 wick_tensor_t** out_result) {
   return attend(WICK_FLOAT32, WICK_CPU(attention), query, key, value, options, out_result);
+}
+
+// How many keys a row of the mask reaches: it hides all that come after.
+static int64_t reach_of_row(const wick_tensor_t* mask, int64_t offset) {
+  const int64_t step = mask->strides[3];
+  int64_t reach = mask->sizes[3];
+  if (mask->dtype == WICK_BOOL) {
+    const char* seen = (const char*)wick_tensor_data(mask) + offset;
+    for (uint64_t eight = 0; step == 1 && reach >= 8; reach -= 8) {
+      memcpy(&eight, seen + reach - 8, sizeof eight);
+      if (eight) break;
+    }
+    while (reach && !seen[(reach - 1) * step]) reach--;
+    return reach;
+  }
+  // The lowest float hides a key too, but only beside one that is not hidden.
+  const float* bias = (const float*)wick_tensor_data(mask) + offset;
+  while (reach && bias[(reach - 1) * step] <= -FLT_MAX) reach--;
+  return reach ? reach : mask->sizes[3];
+}
+
+static int64_t reach_of(const wick_tensor_t* mask) {
+  int64_t counts[3];
+  for (int d = 0; d < 3; d++) counts[d] = mask->strides[d] ? mask->sizes[d] : 1;
+  int64_t most = 0;
+  for (int64_t row = 0; row < counts[0] * counts[1] * counts[2]; row++) {
+    const int64_t reach = reach_of_row(mask, row / counts[2] / counts[1] * mask->strides[0] +
+                                                 row / counts[2] % counts[1] * mask->strides[1] +
+                                                 row % counts[2] * mask->strides[2]);
+    if (reach > most) most = reach;
+  }
+  return most;
+}
+
+wick_status_t wick_op_cached_attention(const wick_tensor_t* query, const wick_tensor_t* key,
+                                       const wick_tensor_t* value, const wick_tensor_t* mask,
+                                       double scale, wick_tensor_t** out_result) {
+  *out_result = NULL;
+  WICK_TRY(check_sizes(WICK_FLOAT32, query, key, value));
+  wick_tensor_t used_mask;
+  WICK_TRY(expand_mask(mask, query, key, &used_mask));
+  wick_tensor_t used_keys = *key;
+  wick_tensor_t used_values = *value;
+  if (wick_tensor_numel(&used_mask) > 0) {
+    used_keys.sizes[2] = used_values.sizes[2] = used_mask.sizes[3] = reach_of(&used_mask);
+  }
+  const wick_attention_t options = {.mask = &used_mask, .scale = scale};
+  return wick_op_attention(query, &used_keys, &used_values, &options, out_result);
 }
 
 wick_status_t wick_op_attention_float64(const wick_tensor_t* query, const wick_tensor_t* key,

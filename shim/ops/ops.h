@@ -40,7 +40,7 @@ wick_status_t wick_op_clone_strided(const wick_tensor_t* source, const int64_t* 
 // A row-major tensor of `dtype`, which is an alias if `source` is one already.
 wick_status_t wick_op_dense(const wick_tensor_t* source, wick_dtype_t dtype,
                             wick_tensor_t** out_dense);
-// The same, but it keeps the strides when there is nothing to convert.
+// The same, but it keeps the order of the dimensions in memory.
 wick_status_t wick_op_in_dtype(const wick_tensor_t* source, wick_dtype_t dtype,
                                wick_tensor_t** out_tensor);
 
@@ -76,7 +76,11 @@ wick_status_t wick_op_average_pool(const wick_tensor_t* input, const wick_window
 wick_status_t wick_op_attention(const wick_tensor_t* query, const wick_tensor_t* key,
                                 const wick_tensor_t* value, const wick_attention_t* options,
                                 wick_tensor_t** out_result);
-// The same in float64. It stands apart so that a float32 model links without it.
+// The same, but it never reads keys and values that come after the last one that `mask` shows.
+wick_status_t wick_op_cached_attention(const wick_tensor_t* query, const wick_tensor_t* key,
+                                       const wick_tensor_t* value, const wick_tensor_t* mask,
+                                       double scale, wick_tensor_t** out_result);
+// wick_op_attention in float64. It stands apart so that a float32 model links without it.
 wick_status_t wick_op_attention_float64(const wick_tensor_t* query, const wick_tensor_t* key,
                                         const wick_tensor_t* value, const wick_attention_t* options,
                                         wick_tensor_t** out_result);

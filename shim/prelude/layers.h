@@ -55,6 +55,10 @@ AOTITorchError aoti_torch_cpu_wick_attention(AtenTensorHandle query, AtenTensorH
                                              AtenTensorHandle value, AtenTensorHandle* mask,
                                              int32_t causal, double scale,
                                              AtenTensorHandle* out_tensor);
+// The same over a cache. It never reads what lies after the last key that `mask` shows.
+AOTITorchError aoti_torch_cpu_wick_cached_attention(AtenTensorHandle query, AtenTensorHandle key,
+                                                    AtenTensorHandle value, AtenTensorHandle mask,
+                                                    double scale, AtenTensorHandle* out_tensor);
 
 #ifdef __cplusplus
 }

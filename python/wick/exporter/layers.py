@@ -125,3 +125,9 @@ attention = define(
     _attention_shape,
     torch.Tag.flexible_layout,
 )
+cached_attention = define(
+    "cached_attention",
+    "Tensor query, Tensor key, Tensor value, Tensor mask, float scale",
+    _attention_shape,
+    torch.Tag.flexible_layout,
+)

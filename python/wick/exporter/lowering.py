@@ -5,14 +5,13 @@ Whatever is left alone here goes through Inductor, to generated loops or to ATen
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import fx
 
-from wick.exporter import fusion, layers
+from wick.exporter import attention, fusion, layers
 from wick.exporter.graph import Constant, Graph, Packing, arguments, aten, value
 
 Call = Callable[..., fx.Node]
@@ -252,28 +251,8 @@ def _adaptive_pool(graph: Graph, node: fx.Node, given: dict[str, Any]) -> None:
 
 
 def _attention(graph: Graph, node: fx.Node, given: dict[str, Any]) -> None:
-    operands = [given[name] for name in ("query", "key", "value")]
-    q, k, v = (value(operand).shape for operand in operands)
-    mask, scale = given["attn_mask"], given["scale"]
-    if given["dropout_p"] != 0 or not len(q) == len(k) == len(v) == 4:
-        return
-    # Other ways to broadcast are left to Inductor.
-    heads_fit = given["enable_gqa"] or fusion.same_sizes(q[1], k[1])
-    if not (heads_fit and fusion.same_sizes(q[0], k[0]) and fusion.same_sizes(k[:3], v[:3])):
-        return
-    if not fusion.same_sizes(value(node).shape[:3], q[:3]):
-        return
-    if mask is not None and (
-        value(mask).dtype not in (torch.bool, torch.float32) or given["is_causal"]
-    ):
-        return
-    if scale is None and isinstance(q[3], int) and q[3] > 0:
-        scale = 1 / math.sqrt(q[3])
-    if not isinstance(scale, int | float):
-        return
-    call = graph.caller(node, node)
-    result = call(layers.attention, *operands, mask, given["is_causal"], float(scale))
-    _replace([node], call(aten.transpose.int, result, 1, 2))
+    if result := attention.as_layer(graph, node, given):
+        _replace([node], result)
 
 
 _POOLS: dict[Any, int] = {
