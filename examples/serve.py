@@ -67,7 +67,7 @@ def _send(handler: BaseHTTPRequestHandler, path: Path, compress: bool) -> None:
     headers = {
         "Content-Type": _MEDIA_TYPES.get(path.suffix, "application/octet-stream"),
         "Cache-Control": "no-cache",
-        # An isolated page gets a finer clock. Wick does not need it.
+        # These isolate the page, which gives it threads and a finer clock.
         "Cross-Origin-Opener-Policy": "same-origin",
         "Cross-Origin-Embedder-Policy": "require-corp",
     }

@@ -29,7 +29,7 @@ Name: wick
 Description: The runtime for PyTorch models that Wick has compiled
 Version: %s
 Cflags: -I${prefix}/include
-Libs: -L${prefix}/lib -lwick -lm
+Libs: -L${prefix}/lib -lwick -lm -pthread
 """
 
 _CMAKE = """\
@@ -39,7 +39,7 @@ if(NOT TARGET Wick::wick)
   set_target_properties(Wick::wick PROPERTIES
     IMPORTED_LOCATION "${_wick_prefix}/lib/libwick.a"
     INTERFACE_INCLUDE_DIRECTORIES "${_wick_prefix}/include"
-    INTERFACE_LINK_LIBRARIES m)
+    INTERFACE_LINK_LIBRARIES "m;-pthread")
 endif()
 """
 

@@ -1,4 +1,4 @@
-// Finds what the engine can run, by asking it to validate a module with one instruction of a kind.
+// Finds what the engine can run.
 
 const I8X16_POPCNT = [0xfd, 0x62];
 const I32X4_RELAXED_TRUNC_F32X4_S = [0xfd, 0x81, 0x02];
@@ -6,7 +6,12 @@ const I32X4_RELAXED_TRUNC_F32X4_S = [0xfd, 0x81, 0x02];
 export const hasSimd = (): boolean => accepts(I8X16_POPCNT);
 export const hasRelaxedSimd = (): boolean => accepts(I32X4_RELAXED_TRUNC_F32X4_S);
 
-/** Tries `(func (result v128) i32.const 0 i8x16.splat <instruction>)`. */
+export function isNode(): boolean {
+  const { process } = globalThis as { process?: { versions?: { node?: string } } };
+  return process?.versions?.node !== undefined;
+}
+
+/** Validates `(func (result v128) i32.const 0 i8x16.splat <instruction>)`. */
 function accepts(instruction: number[]): boolean {
   const header = [0x00, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
   const types = [1, 5, 1, 0x60, 0, 1, 0x7b];

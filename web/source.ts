@@ -2,6 +2,7 @@
 
 import { bytesOf } from "./dtype.js";
 import { failure, typeName, WickError } from "./error.js";
+import { isNode } from "./features.js";
 
 export type Source = string | URL | Response | ArrayBuffer | ArrayBufferView;
 
@@ -75,7 +76,7 @@ async function respond(source: Source): Promise<Download> {
   }
   const name = String(source);
   try {
-    const isFile = hasFiles() && !/^(https?|data|blob):/i.test(name);
+    const isFile = isNode() && !/^(https?|data|blob):/i.test(name);
     return { name, response: isFile ? new Response(await streamFile(name)) : await fetch(name) };
   } catch (error) {
     throw failure("LOAD_FAILED", `${name} could not be read`, error);
@@ -90,11 +91,6 @@ function streamOf(bytes: Uint8Array): ReadableStream<Uint8Array> {
       controller.close();
     },
   });
-}
-
-function hasFiles(): boolean {
-  const { process } = globalThis as { process?: { versions?: { node?: string } } };
-  return process?.versions?.node !== undefined;
 }
 
 interface FileHandle {

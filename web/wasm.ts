@@ -5,12 +5,13 @@ import { type ErrorCode, WickError } from "./error.js";
 /** An address. WebAssembly returns those above 2 GB as negative numbers; Wasm's methods cope. */
 export type Pointer = number;
 type Status = number;
+type Started = WebAssembly.WebAssemblyInstantiatedSource;
+type Mark = [step: number, time: number];
 
 export const POINTER_BYTES = 4;
 
-/** The functions in exports.txt, and those that every module has. */
+/** The functions in exports.txt that this thread calls, and those that every module has. */
 interface Exports {
-  memory: WebAssembly.Memory;
   _initialize(): void;
   malloc(bytes: number): Pointer;
   free(pointer: Pointer): void;
@@ -31,11 +32,13 @@ interface Exports {
     options: Pointer,
   ): Status;
   wick_model_seed(model: Pointer, seed: bigint): Status;
+  wick_step_import(): Pointer;
   wick_tensor_create(dtype: number, sizes: Pointer, rank: number, outTensor: Pointer): Status;
   wick_tensor_data(tensor: Pointer): Pointer;
   wick_tensor_rank(tensor: Pointer): number;
   wick_tensor_release(tensor: Pointer): void;
   wick_tensor_sizes(tensor: Pointer): Pointer;
+  wick_worker_create(outWorker: Pointer): Status;
 }
 
 const STATUS_CODES: Record<Status, ErrorCode> = {
@@ -48,22 +51,41 @@ const STATUS_CODES: Record<Status, ErrorCode> = {
 /** Any call into C may grow the memory, which empties earlier views of it: never keep one. */
 export class Wasm {
   readonly c: Exports;
+  readonly module: WebAssembly.Module;
+  readonly memory: WebAssembly.Memory;
+  /** The steps that a profiled run has begun, with the time of each. */
+  readonly marks: Mark[];
 
-  constructor(instance: WebAssembly.Instance) {
+  static async start(
+    memory: WebAssembly.Memory,
+    instantiate: (imports: WebAssembly.Imports) => Promise<Started>,
+  ): Promise<Wasm> {
+    const marks: Mark[] = [];
+    const started = await instantiate({
+      env: { memory, emscripten_notify_memory_growth() {} },
+      wick: { on_step: (_: Pointer, step: number) => marks.push([step, performance.now()]) },
+    });
+    return new Wasm(started, memory, marks);
+  }
+
+  private constructor({ instance, module }: Started, memory: WebAssembly.Memory, marks: Mark[]) {
     this.c = instance.exports as unknown as Exports;
+    this.module = module;
+    this.memory = memory;
+    this.marks = marks;
     this.c._initialize();
   }
 
   bytes(pointer: Pointer, length?: number): Uint8Array {
-    return new Uint8Array(this.c.memory.buffer, pointer >>> 0, length);
+    return new Uint8Array(this.memory.buffer, pointer >>> 0, length);
   }
 
   pointers(pointer: Pointer, length: number): Uint32Array {
-    return new Uint32Array(this.c.memory.buffer, pointer >>> 0, length);
+    return new Uint32Array(this.memory.buffer, pointer >>> 0, length);
   }
 
   int64s(pointer: Pointer, length: number): BigInt64Array {
-    return new BigInt64Array(this.c.memory.buffer, pointer >>> 0, length);
+    return new BigInt64Array(this.memory.buffer, pointer >>> 0, length);
   }
 
   /** Lends `action` some memory. */
@@ -83,7 +105,8 @@ export class Wasm {
   check(status: Status): void {
     if (status === 0) return;
     const text = this.bytes(this.c.wick_last_error());
-    const message = new TextDecoder().decode(text.subarray(0, text.indexOf(0)));
+    // A copy, since browsers decode no shared memory.
+    const message = new TextDecoder().decode(text.slice(0, text.indexOf(0)));
     throw new WickError(STATUS_CODES[status] ?? "INTERNAL", message);
   }
 

@@ -132,7 +132,8 @@ def emscripten_toolchain(name, prefix, binaryen_prefix, flags):
         builtin_include_dirs = [prefix],
         compiler = "emscripten",
         # With that longjmp, Emscripten links no way to throw.
-        copts = flags + ["-fno-exceptions"],
+        # Atomics are legal on unshared memory too, so one object serves with and without threads.
+        copts = flags + ["-fno-exceptions", "-matomics"],
         cpu = "wasm32",
         env = {
             # The check writes to Emscripten's cache, which is read-only in the sandbox.

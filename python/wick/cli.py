@@ -72,9 +72,32 @@ def _inspect(given: argparse.Namespace) -> None:
     print(inspection.describe(given.folder))
 
 
+def _profile(given: argparse.Namespace) -> None:
+    from wick import profile
+
+    options = profile.Options(
+        given.model, given.imports, given.entry, given.threads, given.runs, given.trace
+    )
+    profile.run(given.folder, options)
+
+
 def _sdk(given: argparse.Namespace) -> None:
     sdk.copy_to(given.out, given.target, given.cpu)
     print(f"built {given.out}")
+
+
+def _add_profile_arguments(profile: argparse.ArgumentParser) -> None:
+    profile.add_argument("folder", type=Path, help="a build")
+    profile.add_argument(
+        "model",
+        type=Path,
+        nargs="?",
+        help="a .pt2 file, for its example inputs (default: the smallest that fit the signature)",
+    )
+    profile.add_argument("--entry", metavar="NAME", help="the entry point to run")
+    profile.add_argument("--threads", type=int, default=1, metavar="N", help="(default: 1)")
+    profile.add_argument("--runs", type=int, default=10, metavar="N", help="(default: 10)")
+    profile.add_argument("--trace", type=Path, metavar="FILE", help="write a trace for Perfetto")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -92,6 +115,7 @@ def _parser() -> argparse.ArgumentParser:
     export = command("export", _export, "make a bundle, which builds later with no torch")
     check = command("check", _check, "run a build, and compare it with PyTorch")
     inspect = command("inspect", _inspect, "show the signature, operators and sizes")
+    profile = command("profile", _profile, "time each operator and generated kernel")
     kit = command("sdk", _sdk, "make the static library alone")
 
     check.add_argument("folder", type=Path, help="a build")
@@ -127,7 +151,8 @@ def _parser() -> argparse.ArgumentParser:
             choices=precision.WEIGHTS,
             help="how float32 weights are stored",
         )
-    for each in (build, export, check):
+    _add_profile_arguments(profile)
+    for each in (build, export, check, profile):
         each.add_argument(
             "--import",
             dest="imports",

@@ -13,7 +13,7 @@ FILE_NAME = "wick.json"
 WEIGHTS_FILE = "weights.safetensors"
 FORMAT = 1
 
-_Record = TypeVar("_Record", "Size", "Port", "Entry", "Operator", "Manifest")
+_Record = TypeVar("_Record", "Size", "Port", "Step", "Entry", "Operator", "Manifest")
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,19 @@ class Port:
 
 
 @dataclass(frozen=True)
+class Step:
+    """One place where a run calls an operator or a generated kernel. All is the user's text."""
+
+    name: str
+    generated: bool
+    module: str
+    """The path of the submodule that it came from, or empty."""
+    source: str
+    """A file's name and a line, with no folder, or empty."""
+    code: str
+
+
+@dataclass(frozen=True)
 class Entry:
     """An entry point: one function over the model's weights and state."""
 
@@ -60,6 +73,8 @@ class Entry:
     input_tree: Any
     output_tree: Any
     """How the ports nest in Python; see wick.trees."""
+    steps: list[Step] = field(default_factory=list)
+    """In the order of the numbers that a run reports."""
 
 
 @dataclass(frozen=True)
@@ -131,7 +146,8 @@ def _make(kind: type[_Record], given: dict[str, Any], **parsed: Any) -> _Record:
 
 def _entry(given: dict[str, Any]) -> Entry:
     ports = {side: [_port(port) for port in given[side]] for side in ("inputs", "outputs")}
-    return _make(Entry, given, **ports)
+    steps = [_make(Step, step) for step in given.get("steps", [])]
+    return _make(Entry, given, steps=steps, **ports)
 
 
 def _port(given: dict[str, Any]) -> Port:

@@ -16,9 +16,15 @@ from wick.manifest import Entry, Manifest
 if TYPE_CHECKING:
     import torch
 
+_MAX_THREADS = 1024
 
-class _Runner(Protocol):
+Timings = list[tuple[int, float]]
+"""Each step that a run took, in order, with its time in milliseconds."""
+
+
+class Runner(Protocol):
     def run(self, entry: Entry, inputs: list[torch.Tensor]) -> list[torch.Tensor]: ...
+    def profile(self, entry: Entry, inputs: list[torch.Tensor]) -> Timings: ...
     def reset(self) -> None: ...
     def seed(self, seed: int) -> None: ...
     def close(self) -> None: ...
@@ -27,7 +33,7 @@ class _Runner(Protocol):
 class Model:
     """One instance of a built model. Get it from `wick.load`."""
 
-    def __init__(self, manifest: Manifest, runner: _Runner) -> None:
+    def __init__(self, manifest: Manifest, runner: Runner) -> None:
         self._manifest = manifest
         self._runner = runner
 
@@ -81,18 +87,27 @@ class Model:
         self.close()
 
 
-def load(folder: str | os.PathLike[str]) -> Model:
-    """Loads what `wick.build` made: a native build in this process, a web build in Node."""
-    folder = Path(folder)
-    manifest = Manifest.read(folder)
+def load(folder: str | os.PathLike[str], *, threads: int = 1) -> Model:
+    """Loads what `wick.build` made: a native build in this process, a web build in Node.
+
+    `threads` share each run, the calling one among them.
+    """
+    manifest = Manifest.read(Path(folder))
+    return Model(manifest, start_runner(Path(folder), manifest, threads))
+
+
+def start_runner(folder: Path, manifest: Manifest, threads: int) -> Runner:
+    if not hasattr(threads, "__index__") or not 1 <= threads <= _MAX_THREADS:
+        raise Error(f"threads: {threads!r}; it must be an integer from 1 to {_MAX_THREADS}")
+    threads = operator.index(threads)
     if manifest.target == "native":
         from wick.runners.native import NativeRunner
 
-        return Model(manifest, NativeRunner(folder, manifest))
+        return NativeRunner(folder, manifest, threads)
     if manifest.target == "web":
         from wick.runners.node import NodeRunner
 
-        return Model(manifest, NodeRunner(folder, sdk.node()))
+        return NodeRunner(folder, sdk.node(), threads)
     if manifest.target is None:
         raise Error(f"{folder} is a bundle; make something that runs from it with `wick build`")
     raise Error(f"{folder} was built for {manifest.target}, which cannot run here")

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from string import Template
 
-from wick import sdk, web_package, workspace
+from wick import sdk, wasm_memory, web_package, workspace
 from wick.manifest import Manifest
 from wick.toolchain import Toolchain
 
@@ -53,13 +53,15 @@ def write_native(bundle: Path, manifest: Manifest, kit: Path, scratch: Path, out
 
 def write_web(bundle: Path, manifest: Manifest, kit: Path, scratch: Path, out: Path) -> None:
     called = (workspace.ROOT / "web/exports.txt").read_text(encoding="utf-8").split()
-    exports = ",".join(f"_{name}" for name in ["malloc", "free", "wick_program", *called])
+    always = ["malloc", "free", "_emscripten_stack_restore", "wick_program"]
+    exports = ",".join(f"_{name}" for name in [*always, *called])
 
     def write_module(variant: str) -> None:
         tools, model = Toolchain(kit / variant), scratch / f"{variant}.o"
         tools.compile(bundle, "wick_program", model)
-        module = out / f"model.{variant}.wasm"
+        module = out / f"model.{variant}.threads.wasm"
         tools.run("link", [model, tools.library, f"-sEXPORTED_FUNCTIONS={exports}", "-o", module])
+        (out / f"model.{variant}.wasm").write_bytes(wasm_memory.unshared(module.read_bytes()))
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(write_module, sdk.VARIANTS["web"]))

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 from string import Template
 
+from wick import wasm_memory
 from wick.manifest import WEIGHTS_FILE, Entry, Manifest, Port
 
 RUNTIME_FOLDER = "runtime"
@@ -21,8 +22,15 @@ export { Tensor } from "./$runtime/tensor.js";
 
 export function load(options) {
   const model = {
-    simd: new URL("./model.simd.wasm", import.meta.url),
-    relaxed: new URL("./model.relaxed.wasm", import.meta.url),
+    simd: {
+      unshared: new URL("./model.simd.wasm", import.meta.url),
+      shared: new URL("./model.simd.threads.wasm", import.meta.url),
+    },
+    relaxed: {
+      unshared: new URL("./model.relaxed.wasm", import.meta.url),
+      shared: new URL("./model.relaxed.threads.wasm", import.meta.url),
+    },
+    pages: $pages,
     weights: new URL("./$weights", import.meta.url),
     entries: [$entries
     ],
@@ -48,6 +56,7 @@ import { Tensor } from "./$runtime/tensor.js";
 
 export type { DType } from "./$runtime/dtype.js";
 export { WickError } from "./$runtime/error.js";
+export type { Timing } from "./$runtime/model.js";
 export { type LoadOptions, Tensor };
 
 export interface Entries {$entries
@@ -78,12 +87,13 @@ def write(folder: Path, manifest: Manifest, runtime: Path) -> None:
     for path in [*runtime.glob("*.js"), *runtime.glob("*.d.ts")]:
         # Without the mode, since an SDK's files may be read-only.
         shutil.copyfile(path, folder / RUNTIME_FOLDER / path.name)
-    (folder / "index.js").write_text(_index(manifest), encoding="utf-8")
+    pages = max(wasm_memory.initial_pages(path.read_bytes()) for path in folder.glob("*.wasm"))
+    (folder / "index.js").write_text(_index(manifest, pages), encoding="utf-8")
     (folder / "index.d.ts").write_text(_types(manifest), encoding="utf-8")
     (folder / "package.json").write_text(_package_json(manifest), encoding="utf-8")
 
 
-def _index(manifest: Manifest) -> str:
+def _index(manifest: Manifest, pages: int) -> str:
     def describe(entry: Entry) -> str:
         start = "\n          { name: "
         return _INDEX_ENTRY.substitute(
@@ -99,7 +109,9 @@ def _index(manifest: Manifest) -> str:
         )
 
     entries = "".join(map(describe, manifest.entries))
-    return _INDEX.substitute(runtime=RUNTIME_FOLDER, weights=WEIGHTS_FILE, entries=entries)
+    return _INDEX.substitute(
+        runtime=RUNTIME_FOLDER, weights=WEIGHTS_FILE, pages=pages, entries=entries
+    )
 
 
 def _types(manifest: Manifest) -> str:

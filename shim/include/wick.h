@@ -162,11 +162,20 @@ typedef struct wick_model wick_model_t;
 // Pass NULL for the defaults. Later releases add fields at the end, where zero means the default.
 typedef struct {
   size_t struct_size;  // sizeof(wick_model_options_t)
+  // How many threads share each run, the caller among them; from 1, the default, to 1024. The
+  // instance starts the others and keeps them. If it cannot, that is WICK_OUT_OF_MEMORY.
+  size_t threads;
 } wick_model_options_t;
+
+enum { WICK_NO_STEP = -1 };
 
 typedef struct {
   size_t struct_size;  // sizeof(wick_run_options_t)
   const char* entry;   // The entry point's name; NULL for the first.
+  // For profiling. It is called on this thread before each operator or generated kernel, with that
+  // step's place in wick.json, and with WICK_NO_STEP after the last. It must not call Wick.
+  void (*on_step)(void* context, int32_t step);
+  void* step_context;
 } wick_run_options_t;
 
 WICK_API wick_status_t wick_model_create(wick_weights_t* weights,

@@ -1,9 +1,14 @@
+#include <string.h>
+
 #include "shim/core/allocator.h"
 #include "shim/core/copy.h"
 #include "shim/core/generator.h"
+#include "shim/core/pool.h"
 #include "shim/model/call.h"
 #include "shim/model/signature.h"
 #include "shim/model/weights.h"
+
+enum { MAX_THREADS = 1024 };
 
 struct wick_model {
   wick_weights_t* weights;
@@ -11,11 +16,14 @@ struct wick_model {
   wick_tensor_t** constants;
   wick_arena_t arena;
   wick_generator_t generator;
+  wick_pool_t* pool;  // NULL with one thread.
 };
 
-// A caller built against a later release may pass more fields, which is fine while they are zero.
-static wick_status_t check_options(const char* function, const size_t* options,
-                                   size_t known_bytes) {
+// A caller built against an earlier release passes fewer fields, and the rest are zero. One built
+// against a later release may pass more, which is fine while they are zero.
+static wick_status_t read_options(const char* function, const size_t* options, void* out_known,
+                                  size_t known_bytes) {
+  memset(out_known, 0, known_bytes);
   if (!options) return WICK_OK;
   const size_t bytes = *options;
   WICK_REQUIRE(bytes >= sizeof(size_t) && bytes % sizeof(size_t) == 0 && bytes <= 4096,
@@ -25,11 +33,13 @@ static wick_status_t check_options(const char* function, const size_t* options,
       return WICK_FAIL(WICK_UNSUPPORTED, "%s: an option is newer than this library", function);
     }
   }
+  memcpy(out_known, options, bytes < known_bytes ? bytes : known_bytes);
   return WICK_OK;
 }
 
 void wick_model_destroy(wick_model_t* model) {
   if (!model) return;
+  wick_pool_destroy(model->pool);
   const wick_program_t* program = model->weights->program;
   for (size_t i = 0; model->constants && i < program->constant_count; i++) {
     if (program->constants[i].is_state) wick_tensor_release(model->constants[i]);
@@ -59,12 +69,17 @@ wick_status_t wick_model_create(wick_weights_t* weights, const wick_model_option
   WICK_REQUIRE(out_model, "wick_model_create: out_model is NULL");
   *out_model = NULL;
   WICK_REQUIRE(weights, "wick_model_create: weights is NULL");
-  WICK_TRY(check_options("wick_model_create", (const size_t*)options, sizeof *options));
+  wick_model_options_t known;
+  WICK_TRY(read_options("wick_model_create", (const size_t*)options, &known, sizeof known));
+  WICK_REQUIRE(known.threads <= MAX_THREADS, "threads: %zu; it must be from 1 to %d", known.threads,
+               MAX_THREADS);
   wick_model_t* model = wick_allocate_zeroed(sizeof *model);
   if (!model) return WICK_OUT_OF_MEMORY;
   __atomic_add_fetch(&weights->references, 1, __ATOMIC_RELAXED);
   model->weights = weights;
-  const wick_status_t status = take_constants(model);
+  wick_status_t status = take_constants(model);
+  if (status == WICK_OK && known.threads > 1)
+    status = wick_pool_create(known.threads, &model->pool);
   if (status == WICK_OK) {
     *out_model = model;
   } else {
@@ -105,12 +120,12 @@ static wick_status_t row_major(const wick_tensor_t* input, wick_tensor_t** out_i
 // Everything made here is in the model's arena, which the caller clears.
 static wick_status_t run_in_arena(const wick_model_t* model, const wick_program_t* program,
                                   wick_tensor_t* const* inputs, size_t input_count,
-                                  wick_tensor_t** results) {
+                                  wick_tensor_t** results, const wick_run_options_t* options) {
   WICK_TRY(wick_check_inputs(program, inputs, input_count));
   wick_tensor_t** dense = wick_block_allocate(input_count, sizeof *dense);
   if (!dense) return WICK_OUT_OF_MEMORY;
   for (size_t i = 0; i < input_count; i++) WICK_TRY(row_major(inputs[i], &dense[i]));
-  WICK_TRY(wick_call_program(program, dense, model->constants, results));
+  WICK_TRY(wick_call_program(&(wick_call_t){program, dense, model->constants, results, options}));
   for (size_t i = 0; i < input_count; i++) {
     if (program->inputs[i].mutated) wick_tensor_copy(inputs[i], dense[i]);
   }
@@ -140,11 +155,12 @@ wick_status_t wick_model_run(wick_model_t* model, wick_tensor_t* const* inputs, 
   WICK_REQUIRE(out_outputs || output_count == 0, "run: out_outputs is NULL");
   clear(out_outputs, output_count);
   WICK_REQUIRE(model, "run: model is NULL");
-  WICK_TRY(check_options("run", (const size_t*)options, sizeof *options));
+  wick_run_options_t known;
+  WICK_TRY(read_options("run", (const size_t*)options, &known, sizeof known));
   const wick_program_t* program = model->weights->program;
-  if (options && options->struct_size > offsetof(wick_run_options_t, entry) && options->entry) {
-    program = wick_program_entry(program, options->entry);
-    WICK_REQUIRE(program, "run: entry point '%s'; the model has none of that name", options->entry);
+  if (known.entry) {
+    program = wick_program_entry(program, known.entry);
+    WICK_REQUIRE(program, "run: entry point '%s'; the model has none of that name", known.entry);
   }
   WICK_REQUIRE(output_count == program->output_count,
                "run: room for %zu outputs; the model gives %zu", output_count,
@@ -152,7 +168,9 @@ wick_status_t wick_model_run(wick_model_t* model, wick_tensor_t* const* inputs, 
 
   wick_arena_t* outer = wick_arena_enter(&model->arena);
   wick_generator_t* outer_generator = wick_generator_enter(&model->generator);
-  wick_status_t status = run_in_arena(model, program, inputs, input_count, out_outputs);
+  wick_pool_t* outer_pool = wick_pool_enter(model->pool);
+  wick_status_t status = run_in_arena(model, program, inputs, input_count, out_outputs, &known);
+  wick_pool_enter(outer_pool);
   wick_generator_enter(outer_generator);
   wick_arena_enter(outer);
   if (status == WICK_OK) status = copy_out(out_outputs, output_count);

@@ -56,6 +56,7 @@ void operator delete[](void* pointer, size_t) noexcept __asm__("wick_operator_de
 #include <torch/csrc/inductor/cpp_prefix.h>
 
 #include "kernel_math.h"
+#include "loops.h"
 #include "wrapper.h"
 
 #endif  // WICK_SHIM_PRELUDE_GENERATED_H_

@@ -22,6 +22,19 @@ WICK_VECTORISED(exp)
 WICK_VECTORISED(erf)
 WICK_VECTORISED(tanh)
 
+// For reductions, which clang knows by these instructions. NaN wins, as in PyTorch's versions.
+#define WICK_EXTREME(name, instruction)                 \
+  template <typename T>                                 \
+  [[gnu::always_inline]] inline T name(T a, T b) {      \
+    if constexpr (std::is_floating_point_v<T>) {        \
+      return __builtin_elementwise_##instruction(a, b); \
+    } else {                                            \
+      return ::name(a, b);                              \
+    }                                                   \
+  }
+WICK_EXTREME(max_propagate_nan, maximum)
+WICK_EXTREME(min_propagate_nan, minimum)
+
 // Rounds towards zero. The processor would trap on both of the special cases.
 template <typename A, typename B>
 auto divide(A a, B b) {

@@ -1,1 +1,1 @@
-// PyTorch's cpp_prefix.h includes <omp.h>, but code generated for one thread uses none of it.
+// PyTorch's cpp_prefix.h includes <omp.h>, but Wick's threads are not OpenMP's.

@@ -82,7 +82,7 @@ struct wick_program {
   size_t entry_count;
 };
 
-// These four may be called only inside `run`. The first two jump straight out of it: all that the
+// These may be called only inside `run`. The first two jump straight out of it: all that the
 // run allocated is in its arena, so nothing needs unwinding, and models need no C++ runtime.
 
 // The error message is already set.
@@ -92,6 +92,22 @@ __attribute__((noreturn, cold, format(printf, 1, 2))) void wick_run_refuse(const
 // Never returns NULL.
 void* wick_run_allocate(size_t bytes);
 void wick_run_release(void* pointer);
+
+// Says which of the manifest's steps begins.
+void wick_run_step(int32_t step);
+
+// The widest vectors that generated code may use: 128, 256 for AVX2 with FMA, or 512 for AVX-512
+// with F, VL, BW and DQ.
+int wick_run_vector_bits(void);
+
+// Runs steps `begin` up to `end` of a loop. It may fail as above, but may not allocate unless the
+// loop has just one step.
+typedef void wick_part_t(const void* context, void* scratch, int64_t begin, int64_t end);
+// Runs a loop of `count` steps, on several threads if that pays. `step_cost` counts simple
+// operations. Each thread has its own `scratch_bytes`, a multiple of 64. A failure jumps out on the
+// calling thread, once all are done.
+void wick_run_share(wick_part_t* part, const void* context, int64_t count, double step_cost,
+                    uint64_t scratch_bytes);
 
 #ifdef __cplusplus
 }

@@ -32,7 +32,9 @@ def _link(compiler, source, include, name, libraries, output):
     here = Path(__file__).parent
     flags = ["-std=c11", f"-DMODEL_PROGRAM={name}_program", "-I", include, "-I", workspace.ROOT]
     sources = [here / f"{source}.c", here / "files.c"]
-    subprocess.run([*compiler, *flags, *sources, *libraries, "-lm", "-o", output], check=True)
+    subprocess.run(
+        [*compiler, *flags, *sources, *libraries, "-lm", "-pthread", "-o", output], check=True
+    )
     return output
 
 
@@ -42,12 +44,15 @@ def link_with_build(source, build, output):
     return _link(users_compiler(), source, build, name, libraries, output)
 
 
-def link_sanitized(source, bundle, config, output):
-    """The library and the model's own code are both instrumented."""
+def link_sanitized(source, bundle, config, output, wrapped=()):
+    """The library and the model's own code are both instrumented.
+
+    The program's `__wrap_NAME` stands in for each function in `wrapped`.
+    """
     flags = (f"--config={config}",)
     tools, model = Toolchain(sdk.get("native", "xnnpack", flags)), output.with_suffix(".o")
     tools.compile(bundle, "model_program", model)
-    libraries = [model, tools.library]
+    libraries = [model, tools.library, *(f"-Wl,--wrap={name}" for name in wrapped)]
     return _link(c_compiler(*flags), source, tools.sdk / "include", "model", libraries, output)
 
 

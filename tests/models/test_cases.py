@@ -1,4 +1,4 @@
-"""Every acceptance case, from a .pt2 file, on each target and backend."""
+"""Every acceptance case, from a .pt2 file, on each target and backend, with one thread and two."""
 
 import functools
 
@@ -36,7 +36,13 @@ def bundle_of(tmp_path_factory):
 @pytest.mark.parametrize("name", CASES)
 def test_case(bundle_of, tmp_path, name, build):
     target, cpu = BUILDS[build]
-    with wick.load(wick.build(bundle_of(name), target=target, cpu=cpu, out=tmp_path)) as model:
+    wick.build(bundle_of(name), target=target, cpu=cpu, out=tmp_path)
+    for threads in (1, 2):
+        check_case(name, tmp_path, threads)
+
+
+def check_case(name, folder, threads):
+    with wick.load(folder, threads=threads) as model:
         # The second round shows that a warm model, and a reset one, are right too.
         for _ in range(2):
             case = CASES[name]()

@@ -150,13 +150,13 @@ TEST_F(Models, RefuseBadArguments) {
 TEST_F(Models, TakeNewerOptionsWhileTheyAreZero) {
   const Weights weights = MakeWeights();
   Model model;
-  size_t options[3] = {sizeof options, 0, 0};
+  size_t options[8] = {sizeof options};
   const auto* model_options = reinterpret_cast<const wick_model_options_t*>(options);
   const auto* run_options = reinterpret_cast<const wick_run_options_t*>(options);
   ASSERT_OK(wick_model_create(weights.get(), model_options, Out(model)));
   EXPECT_OK(ToyRun().On(model, run_options));
 
-  options[2] = 1;
+  options[7] = 1;
   EXPECT_FAILS(ToyRun().On(model, run_options), WICK_UNSUPPORTED,
                "run: an option is newer than this library");
   options[0] = 0;
@@ -192,7 +192,7 @@ TEST_F(Models, FindsAnEntryPointByName) {
   EXPECT_EQ(wick_program_entry(ToyProgram(), "forward"), ToyProgram());
   EXPECT_EQ(wick_program_entry(ToyProgram(), "decoder"), nullptr);
   const Model model = MakeModel();
-  wick_run_options_t options = {sizeof options, "decoder"};
+  wick_run_options_t options = {sizeof options, "decoder", nullptr, nullptr};
   EXPECT_INVALID(ToyRun().On(model, &options),
                  "run: entry point 'decoder'; the model has none of that name");
   options.entry = "forward";

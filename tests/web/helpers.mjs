@@ -25,7 +25,7 @@ export function watchInstances(change = (exports) => exports) {
       // Node's own fetch has a module too.
       if (!result.instance?.exports.wick_program) return result;
       seen.push(change(result.instance.exports));
-      return { instance: { exports: seen.at(-1) } };
+      return { module: result.module, instance: { exports: seen.at(-1) } };
     };
   }
   return seen;

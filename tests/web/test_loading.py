@@ -105,7 +105,7 @@ def test_a_missing_or_damaged_module_is_named(host, lookup, tmp_path, contents, 
     (package / "model.relaxed.wasm").unlink()
     if contents:
         (package / "model.relaxed.wasm").write_bytes(contents)
-    error = host.evaluate(package, "return failure(() => load());")
+    error = host.evaluate(package, "return failure(() => load({ threads: 1 }));")
     assert error["code"] == "LOAD_FAILED"
     assert re.search(f"model.relaxed.wasm.*({pattern})", error["message"])
 
@@ -121,7 +121,8 @@ def test_a_module_with_the_wrong_media_type_still_loads(browser, lookup):
 
 def test_an_engine_without_relaxed_simd_gets_the_plain_build(host, lookup, tmp_path):
     package = shutil.copytree(lookup, tmp_path / "package")
-    (package / "model.relaxed.wasm").unlink()
+    for path in package.glob("model.relaxed.*"):
+        path.unlink()
     script = """
         // Relaxed instructions are those from 0xfd 0x100 up, whose second LEB byte is 2.
         const { validate } = WebAssembly;

@@ -12,7 +12,7 @@ from bench.chromium import from_json, to_json
 from examples.classify import demo
 from examples.pretrained import MODELS
 
-MAX_DOWNLOAD_BYTES = 200_000
+MAX_DOWNLOAD_BYTES = 130_000
 
 # (batch, tokens). One instance runs them in order, so sizes both grow and shrink.
 SIZES = {
@@ -46,10 +46,10 @@ def test_matches_pytorch(host, pretrained_build, name, relaxed):
         check(from_json(result), answer)
 
 
-@pytest.mark.parametrize("build", ["relaxed", "simd"])
+@pytest.mark.parametrize("build", ["relaxed", "simd", "relaxed.threads"])
 def test_a_browser_downloads_one_small_build(browser, pretrained_build, build):
     script = """
-        await load(build === "simd" ? { relaxedSimd: false } : undefined);
+        await load({ relaxedSimd: build !== "simd", threads: build.endsWith("threads") ? 2 : 1 });
         return performance.getEntriesByType("resource")
             .filter(({ name }) => name.startsWith(base))
             .map(({ name, encodedBodySize }) => [name.slice(base.length), encodedBodySize]);

@@ -8,6 +8,7 @@ their work.
 from __future__ import annotations
 
 import contextlib
+import math
 import re
 import threading
 from collections.abc import Iterator
@@ -35,9 +36,11 @@ from torch._inductor.virtualized import V
 from torchgen.aoti import fallback_ops
 
 from wick.errors import Error, summary
-from wick.exporter import c_text, coverage, decompositions, layers
+from wick.exporter import c_text, coverage, decompositions, layers, loops, steps
+from wick.manifest import Step
 
 _OPTIONS: dict[str, Any] = {
+    # exporter/loops.py shares them out, with no OpenMP.
     "cpp.threads": 1,
     "cpp.dynamic_threads": False,
     # Scalar source, which clang vectorises for each target. It also keeps Inductor from probing
@@ -82,6 +85,7 @@ class Generated:
     constants: dict[str, torch.Tensor] = field(default_factory=dict)
     """Those that Inductor made itself, by their variables."""
     calls: list[coverage.Call] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
 
 
 def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
@@ -114,11 +118,14 @@ def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
             (cpp.CppOverrides, "truncdiv", staticmethod("wick::divide({}, {})".format)),
             (post_grad, "remove_noop_ops", _remove_needless_copies),
             (cpp.LoopLevel, "lines", _loop_lines),
+            (cpp.CppKernel, "reduction", _reduction),
             (cpp.CppKernel, "device_assert_async", _assert_tensor),
+            (ir.StorageBox, "should_realize_on_reuse", _should_store),
             (ir.AssertScalar, "codegen", _assert_scalar),
             (ir.ExternKernel, "codegen_size_asserts", _conform_result),
             (fallback_ops, "inductor_fallback_ops", _Everything()),
-            (scheduler.Scheduler, "codegen_extern_call", _recording(result.calls)),
+            (scheduler.Scheduler, "codegen_extern_call", _recording(result)),
+            (cpp.KernelGroup, "call_kernel", _recording_kernels(result)),
             *_IndexChecks(input_names).patches(),
         ]:
             stack.enter_context(patch.object(owner, name, replacement))
@@ -247,10 +254,63 @@ _inductor_loop_lines: Any = cpp.LoopLevel.lines
 
 def _loop_lines(loop: cpp.LoopLevel) -> list[str] | None:
     lines: list[str] | None = _inductor_loop_lines(loop)
-    # The pragma lets clang reorder this one sum. A compiler flag would reorder all arithmetic.
-    if lines and loop.is_reduction:
-        return ["#pragma clang loop vectorize(enable)", *lines]
-    return lines
+    return [loops.REDUCTION, *lines] if lines and loop.is_reduction else lines
+
+
+_inductor_reduction: Any = cpp.CppKernel.reduction
+
+# Up to this many terms, Inductor keeps a sum in a plain float.
+_SHORT_SUM = 4096
+
+
+def _reduction(kernel: Any, dtype: torch.dtype, source: torch.dtype, kind: str, term: Any) -> Any:
+    """Keeps a sum that may be long in a double.
+
+    Inductor would choose by the example's size, and then refuse sizes on the other side of its
+    limit. Its way with long sums does not vectorise, either.
+    """
+    if kind == "sum" and dtype.is_floating_point:
+        terms = math.prod(kernel.call_ranges[kernel.reduction_depth :])
+        if not V.graph.sizevars.statically_known_leq(terms, _SHORT_SUM):
+            dtype = torch.float64
+    return _inductor_reduction(kernel, dtype, source, kind, term)
+
+
+_inductor_should_store: Any = ir.StorageBox.should_realize_on_reuse
+
+# Inductor has its own list of what is too slow to compute twice, which lacks these.
+_SLOW_FUNCTIONS = frozenset(
+    [
+        "sin",
+        "cos",
+        "tan",
+        "asin",
+        "acos",
+        "atan",
+        "atan2",
+        "sinh",
+        "cosh",
+        "asinh",
+        "acosh",
+        "atanh",
+        "exp2",
+        "expm1",
+        "pow",
+        "hypot",
+        "erfc",
+        "erfinv",
+        "lgamma",
+        "digamma",
+    ]
+)
+
+
+def _should_store(box: Any, users: int, *args: Any, **kwargs: Any) -> bool:
+    """Whether to store a value that is broadcast or used again, such as a rotary angle's sine."""
+    reused = users > 1 and isinstance(box.data, ir.Pointwise)
+    if reused and not _SLOW_FUNCTIONS.isdisjoint(box.data.inner_fn_opcount().used_ops):
+        return True
+    return bool(_inductor_should_store(box, users, *args, **kwargs))
 
 
 def _assert_tensor(kernel: cpp.CppKernel, condition: object, message: str) -> None:
@@ -283,16 +343,40 @@ def _conform_result(node: Any, wrapper: CppWrapperCpu) -> None:
     wrapper.writeline(f"conform({node.get_name()}, {', '.join(shape)}, {dtype});")
 
 
-def _recording(calls: list[coverage.Call]) -> Any:
+def _begin_step(result: Generated, step: Step) -> None:
+    V.graph.wrapper_code.writeline(f"wick_run_step({len(result.steps)});")
+    result.steps.append(step)
+
+
+def _recording_kernels(result: Generated) -> Any:
+    call_kernel: Any = cpp.KernelGroup.call_kernel
+
+    def record(group: Any, *args: Any, **kwargs: Any) -> None:
+        origins = [each for node in group.scheduled_nodes for each in _origins(node.node)]
+        _begin_step(result, steps.of_kernel(origins))
+        call_kernel(group, *args, **kwargs)
+
+    return record
+
+
+def _origins(node: Any) -> list[fx.Node]:
+    """The graph's nodes that became this one, the last of them first."""
+    main = node.get_origin_node()
+    return [*filter(None, [main]), *sorted(node.origins, reverse=True)]
+
+
+def _recording(result: Generated) -> Any:
     generate_call = scheduler.Scheduler.codegen_extern_call
 
     def record(owner: scheduler.Scheduler, scheduled: Any) -> None:
         node = scheduled.node
+        if call := _describe_call(node):
+            _begin_step(result, steps.of_operator(call.operator, _origins(node)))
         try:
             generate_call(owner, scheduled)
         finally:
             if call := _describe_call(node):
-                calls.append(call)
+                result.calls.append(call)
 
     return record
 
@@ -404,13 +488,14 @@ def _tidy(code: str) -> str:
 
 
 def _tidy_kernels(code: str) -> str:
-    steps = [
+    changes = [
         (r"^#include .*\n", ""),
         (r'^extern "C"\s+void\s+', "[[gnu::noinline]] void "),
         # The flag is shared by the whole process. Without it, a division by zero fails at once.
         (r"^.*inductor_cpu_integer_div_error.*\n", ""),
         (r"\bstd::(exp|erf|tanh)\(", r"wick::\1("),
+        (r"^( *tmp_acc\d+ = )(m(ax|in)_propagate_nan\()", r"\1wick::\2"),
     ]
-    for pattern, replacement in steps:
+    for pattern, replacement in changes:
         code = re.sub(pattern, replacement, code, flags=re.MULTILINE)
-    return _tidy(code)
+    return loops.rewrite(_tidy(code))

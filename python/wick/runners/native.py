@@ -7,9 +7,11 @@ import contextlib
 import ctypes
 import functools
 import io
+import itertools
 import shutil
 import tempfile
 import threading
+import time
 import weakref
 from ctypes import POINTER, byref, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
@@ -20,10 +22,12 @@ import torch
 from wick import dtypes
 from wick.errors import Error
 from wick.manifest import WEIGHTS_FILE, Entry, Manifest
+from wick.model import Timings
 
 _OUT = POINTER(c_void_p)
 _SIZES = POINTER(c_int64)
 _READ = ctypes.CFUNCTYPE(c_int64, c_void_p, c_void_p, c_size_t)
+_ON_STEP = ctypes.CFUNCTYPE(None, c_void_p, c_int32)
 
 # The result's type, then the parameters'.
 _FUNCTIONS: dict[str, tuple[Any, ...]] = {
@@ -43,12 +47,21 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
 }
 
 
+class _ModelOptions(ctypes.Structure):
+    _fields_ = (("struct_size", c_size_t), ("threads", c_size_t))
+
+
 class _RunOptions(ctypes.Structure):
-    _fields_ = (("struct_size", c_size_t), ("entry", c_char_p))
+    _fields_ = (
+        ("struct_size", c_size_t),
+        ("entry", c_char_p),
+        ("on_step", _ON_STEP),
+        ("step_context", c_void_p),
+    )
 
 
 class NativeRunner:
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
+    def __init__(self, folder: Path, manifest: Manifest, threads: int = 1) -> None:
         self._lock = threading.Lock()
         with contextlib.ExitStack() as held:
             try:
@@ -65,14 +78,27 @@ class NativeRunner:
                 read = _READ(functools.partial(_read, file))
                 self._check(library.wick_weights_read(program(), read, None, byref(weights)))
             held.callback(library.wick_weights_destroy, weights)
-            self._check(library.wick_model_create(weights, None, byref(self._model)))
+            options = _ModelOptions(ctypes.sizeof(_ModelOptions), threads)
+            self._check(library.wick_model_create(weights, byref(options), byref(self._model)))
             held.callback(library.wick_model_destroy, self._model)
             self._finalizer = weakref.finalize(self, held.pop_all().close)
 
     def run(self, entry: Entry, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
         """Takes and gives flat lists, in the order of the entry point's ports."""
+        return self._run(entry, inputs, _ON_STEP())
+
+    def profile(self, entry: Entry, inputs: list[torch.Tensor]) -> Timings:
+        marks: list[tuple[int, float]] = []
+        self._run(
+            entry, inputs, _ON_STEP(lambda _, step: marks.append((step, time.perf_counter())))
+        )
+        return [
+            (step, (end - start) * 1e3) for (step, start), (_, end) in itertools.pairwise(marks)
+        ]
+
+    def _run(self, entry: Entry, inputs: list[torch.Tensor], on_step: Any) -> list[torch.Tensor]:
         ports = entry.outputs
-        options = byref(_RunOptions(ctypes.sizeof(_RunOptions), entry.name.encode()))
+        options = byref(_RunOptions(ctypes.sizeof(_RunOptions), entry.name.encode(), on_step))
         plain = [tensor.detach().resolve_conj().resolve_neg() for tensor in inputs]
         with self._lock, contextlib.ExitStack() as held:
             self._require_open()

@@ -2,7 +2,7 @@
 //
 // A message is a 32-bit length, that much JSON, and the bytes of each of the JSON's `tensors`.
 // Every request gets one reply, which has `error` if it failed. The reply to "run" holds the
-// outputs, and then the inputs that the model wrote to.
+// outputs, and then the inputs that the model wrote to. The reply to "profile" has `timings`.
 
 import { once } from "node:events";
 import { readSync, writeSync } from "node:fs";
@@ -57,13 +57,13 @@ function receive() {
   return request;
 }
 
-function send(tensors, error) {
+function send({ tensors = [], ...fields } = {}) {
   const described = tensors.map(({ dtype, shape, data }) => ({
     dtype,
     shape,
     bytes: data.byteLength,
   }));
-  const header = Buffer.from(JSON.stringify({ tensors: described, error }));
+  const header = Buffer.from(JSON.stringify({ tensors: described, ...fields }));
   write(Uint32Array.of(header.length));
   write(header);
   for (const { data } of tensors) write(data);
@@ -77,24 +77,31 @@ function toTensor(name, { buffer, shape, dtype }) {
   }
 }
 
+function named({ inputs, tensors }) {
+  return Object.fromEntries(inputs.map((name, i) => [name, toTensor(name, tensors[i])]));
+}
+
 let model;
 const commands = {
-  async load() {
-    model = await load();
-    return [];
+  async load({ threads }) {
+    model = await load({ threads });
+    if (model.threads === threads) return;
+    throw new WickError("UNSUPPORTED", `threads: Node could not start ${threads - 1} workers`);
   },
-  async run({ entry, inputs, outputs, mutated, tensors }) {
-    const given = Object.fromEntries(inputs.map((name, i) => [name, toTensor(name, tensors[i])]));
+  async run({ entry, outputs, mutated, ...request }) {
+    const given = named(request);
     const results = await model.run(given, { entry });
-    return [...outputs.map((name) => results[name]), ...mutated.map((name) => given[name])];
+    const written = mutated.map((name) => given[name]);
+    return { tensors: [...outputs.map((name) => results[name]), ...written] };
+  },
+  async profile({ entry, ...request }) {
+    return { timings: await model.profile(named(request), { entry }) };
   },
   async seed({ seed }) {
     await model.seed(BigInt(seed));
-    return [];
   },
   async reset() {
     await model.reset();
-    return [];
   },
 };
 
@@ -110,6 +117,6 @@ for (;;) {
     send(await commands[request.command](request));
   } catch (error) {
     if (!(error instanceof WickError)) throw error;
-    send([], error.message);
+    send({ error: error.message });
   }
 }

@@ -18,41 +18,49 @@ import torch
 
 from wick.errors import Error
 from wick.manifest import Entry
+from wick.model import Timings
 
 _LENGTH = struct.Struct("<I")
 _LOG_TAIL_BYTES = 2000
 
 
 class NodeRunner:
-    def __init__(self, folder: Path, node: Path) -> None:
+    def __init__(self, folder: Path, node: Path, threads: int = 1) -> None:
         self._lock = threading.Lock()
         self._child = _Child(node, folder)
         self._finalizer = weakref.finalize(self, self._child.stop)
         try:
-            self._ask({"command": "load"}, [])
+            self._ask({"command": "load", "threads": threads}, [])
         except Error:
             self.close()
             raise
 
     def run(self, entry: Entry, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
         """Takes and gives flat lists, in the order of the entry point's ports."""
+        _, results = self._ask(self._request("run", entry, inputs), inputs)
+        count = len(entry.outputs)
+        mutated = [t for t, port in zip(inputs, entry.inputs, strict=True) if port.mutated]
+        for tensor, values in zip(mutated, results[count:], strict=True):
+            tensor.detach().copy_(values)
+        return results[:count]
+
+    def profile(self, entry: Entry, inputs: list[torch.Tensor]) -> Timings:
+        reply, _ = self._ask(self._request("profile", entry, inputs), inputs)
+        return [(timing["step"], timing["milliseconds"]) for timing in reply["timings"]]
+
+    @staticmethod
+    def _request(command: str, entry: Entry, inputs: list[torch.Tensor]) -> dict[str, Any]:
         ports = entry.inputs
         if len(inputs) != len(ports):
             names = ", ".join(f"'{port.name}'" for port in ports)
             raise Error(f"run: {len(inputs)} inputs; the model takes {len(ports)}: {names}")
-        request = {
-            "command": "run",
+        return {
+            "command": command,
             "entry": entry.name,
             "inputs": [port.name for port in ports],
             "outputs": [port.name for port in entry.outputs],
             "mutated": [port.name for port in ports if port.mutated],
         }
-        results = self._ask(request, inputs)
-        count = len(entry.outputs)
-        mutated = [tensor for tensor, port in zip(inputs, ports, strict=True) if port.mutated]
-        for tensor, values in zip(mutated, results[count:], strict=True):
-            tensor.detach().copy_(values)
-        return results[:count]
 
     def reset(self) -> None:
         self._ask({"command": "reset"}, [])
@@ -64,7 +72,9 @@ class NodeRunner:
     def close(self) -> None:
         self._finalizer()
 
-    def _ask(self, request: dict[str, Any], tensors: list[torch.Tensor]) -> list[torch.Tensor]:
+    def _ask(
+        self, request: dict[str, Any], tensors: list[torch.Tensor]
+    ) -> tuple[dict[str, Any], list[torch.Tensor]]:
         request = {**request, "tensors": [_describe(tensor) for tensor in tensors]}
         payloads = [_to_bytes(tensor) for tensor in tensors]
         with self._lock:
@@ -78,7 +88,7 @@ class NodeRunner:
                 raise
         if "error" in reply:
             raise Error(reply["error"])
-        return list(map(_from_bytes, reply["tensors"], payloads))
+        return reply, list(map(_from_bytes, reply["tensors"], payloads))
 
 
 class _Child:
