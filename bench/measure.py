@@ -39,12 +39,19 @@ class Entrant:
     typical_ms: float
     times: list[float] = field(default_factory=list)
     cpu_times: list[float] = field(default_factory=list)
+    failure: CannotRun | None = None
+    """Kept until the others have had all their turns."""
 
     def take_turn(self, runs: int) -> None:
-        with awake(self.runner):
-            began = self.runner.process.cpu_ms()
-            self.times += self.runner.time_ms(runs)
-            self.cpu_times.append((self.runner.process.cpu_ms() - began) / runs)
+        if self.failure:
+            return
+        try:
+            with awake(self.runner):
+                began = self.runner.process.cpu_ms()
+                self.times += self.runner.time_ms(runs)
+                self.cpu_times.append((self.runner.process.cpu_ms() - began) / runs)
+        except CannotRun as error:
+            self.failure = error
 
 
 @contextmanager
@@ -116,6 +123,8 @@ def measure(
 
 
 def _results(case: Case, entrant: Entrant) -> Row:
+    if entrant.failure:
+        raise entrant.failure
     low, median, high = statistics.quantiles(entrant.times, n=4, method="inclusive")
     fields = {
         "median_ms": round(median, 3),

@@ -14,8 +14,8 @@ from wick.toolchain import Toolchain
 
 WASM_VECTOR_BYTES = 16
 
-_ROUNDS = 4_000_000
-_TRIES = 20
+_ROUNDS = 2_000_000
+_TRIES = 60
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from contextlib import ExitStack
 
@@ -49,7 +50,10 @@ def search(case: Case, contestant: Contestant) -> Settings:
                 raise CannotRun(reasons[0])
             interleave(list(entrants.values()), _BUDGET)
         # Noise only adds time, so the least CPU time ranks them well even on a busy machine.
-        fastest = {value: min(entrant.cpu_times) for value, entrant in entrants.items()}
+        fastest = {
+            value: math.inf if entrant.failure else min(entrant.cpu_times)
+            for value, entrant in entrants.items()
+        }
         chosen[name] = min(fastest, key=fastest.__getitem__)
         tried = ", ".join(f"{value} {time:.1f} ms" for value, time in fastest.items())
         print(f"{label}: {tried}", file=sys.stderr)

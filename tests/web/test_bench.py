@@ -104,8 +104,11 @@ def test_a_peer_gets_its_fastest_setting_that_is_right(monkeypatch, tmp_path):
 
 def test_one_runs_at_a_time_and_a_failure_costs_only_its_own_row():
     awake = set()
+    crashing = Steady(1)
+    crashing.time_ms = Mock(side_effect=[[1000], [1000], CannotRun("its process crashed")])
     contestants = [
         entered("wick", Steady(4, awake=awake)),
+        entered("crashing", crashing),
         entered("wrong", Steady(1, -ANSWER, awake)),
         (Contestant("broken", ["web"], Mock(side_effect=CannotRun("no such operator"))), {}),
         entered("peer", Steady(6, awake=awake)),
@@ -116,6 +119,7 @@ def test_one_runs_at_a_time_and_a_failure_costs_only_its_own_row():
     assert all(row.items() >= fixed.items() for row in rows)
     reasons = {contestant.runtime: reason for contestant, reason in failures}
     assert reasons["broken"] == "no such operator"
+    assert reasons["crashing"] == "its process crashed"
     assert "y is off by" in reasons["wrong"]
 
 
