@@ -49,7 +49,7 @@ class Job:
 def _wick(job: Job) -> Bind:
     import wick
 
-    model = wick.load(job.path, **({"threads": job.threads} if job.threads > 1 else {}))
+    model = wick.load(job.path, threads=job.threads)
 
     def bind(arrays: Arrays) -> Callable[[], Sequence[Any]]:
         inputs = list(map(torch.from_numpy, arrays))

@@ -5,7 +5,8 @@ const isDecoder = (inputs) => "position" in inputs;
 
 async function wick({ script, relaxedSimd, threads }) {
   const { load, Tensor } = await import(script);
-  const model = await load({ relaxedSimd, ...(threads > 1 && { threads }) });
+  const model = await load({ relaxedSimd, threads });
+  if (model.threads !== threads) throw new Error(`it chose ${model.threads} threads`);
   return async (inputs) => {
     const feeds = {};
     for (const [name, { data, shape }] of Object.entries(inputs)) {
