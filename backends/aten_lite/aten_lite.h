@@ -25,6 +25,9 @@ void wick_lite_convert(const wick_tensor_t* target, const wick_tensor_t* source)
 void wick_lite_blend(const wick_tensor_t* out, double alpha, const wick_tensor_t* addend,
                      double beta);
 
+// Applies an epilogue to a layer's row-major results.
+void wick_lite_finish(const wick_epilogue_t* epilogue, const wick_tensor_t* out);
+
 // A convolution in a compute dtype, laid out as for the float32 layer. `bias` may be NULL.
 void wick_lite_convolve(const wick_tensor_t* input, const void* weight, const void* bias,
                         const wick_window_t* window, const wick_tensor_t* out);

@@ -21,7 +21,7 @@ static float activate(wick_activation_t activation, float x) {
   }
 }
 
-static void finish(const wick_epilogue_t* epilogue, const wick_tensor_t* out) {
+void wick_lite_finish(const wick_epilogue_t* epilogue, const wick_tensor_t* out) {
   const float* residual = epilogue->residual ? wick_tensor_data(epilogue->residual) : NULL;
   float* values = wick_tensor_data(out);
   const int64_t count = wick_tensor_numel(out);
@@ -56,7 +56,7 @@ wick_status_t wick_lite_linear(const wick_tensor_t* input, const wick_tensor_t* 
       y[i * n + j] = (float)(wick_dot_float(x + i * k, weight + j * k, k) + bias[j]);
     }
   }
-  finish(epilogue, out);
+  wick_lite_finish(epilogue, out);
   return WICK_OK;
 }
 
@@ -71,6 +71,6 @@ wick_status_t wick_lite_convolution(const wick_tensor_t* input, const wick_tenso
                                     const wick_tensor_t* out) {
   const float* bias = wick_tensor_data(packed);
   wick_lite_convolve(input, bias + packed->sizes[0], bias, window, out);
-  finish(epilogue, out);
+  wick_lite_finish(epilogue, out);
   return WICK_OK;
 }

@@ -10,6 +10,7 @@
 #ifndef WICK_SHIM_PRELUDE_LAYERS_H_
 #define WICK_SHIM_PRELUDE_LAYERS_H_
 
+#include "quantized_layers.h"
 #include "wick_shim.h"
 
 #ifdef __cplusplus

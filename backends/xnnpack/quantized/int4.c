@@ -1,0 +1,199 @@
+// Linear layers with 4-bit weights. A language model makes each token from one row, so they are
+// laid out to be read once, in order, with no sum across lanes.
+
+#include "backends/xnnpack/quantized/lanes.h"
+#include "shim/core/parallel.h"
+
+#define GROUP ((size_t)WICK_INT4_GROUP)
+#define OCTETS (GROUP / 8)
+#if defined(__wasm_simd128__)
+#define TILE_ROWS ((size_t)3)
+#else
+#define TILE_ROWS ((size_t)4)
+#endif
+enum { TASK_ROWS = 48, TASK_WEIGHT_BYTES = 32 * 1024, PREFETCH_BYTES = 2048 };
+
+// A packed tensor is [panels][groups] of these. Each lane is an output channel, and holds eight
+// weights at a time just as they were stored.
+typedef struct {
+  unsigned_words_t octets[OCTETS];
+  narrow_sums_t scales;
+} weight_group_t;
+
+typedef struct {
+  input_t values[GROUP];  // Each octet is in the order in which masking takes out its weights.
+  float step;
+  int32_t offset;  // It undoes the 8 that was added to each weight.
+} input_group_t;
+
+wick_status_t ISA(pack_int4)(const wick_tensor_t* weight, const wick_tensor_t* scales,
+                             wick_tensor_t** out_packed) {
+  const size_t outputs = (size_t)scales->sizes[0];
+  const size_t groups = (size_t)scales->sizes[1];
+  const uint64_t count = (uint64_t)count_parts(outputs, LANES) * groups;
+  WICK_TRY(wick_empty_quantized(weight, (int64_t)(count * sizeof(weight_group_t)), out_packed));
+  const char* octet = wick_tensor_data(weight);
+  const uint16_t* scale = wick_tensor_data(scales);
+  for (size_t output = 0; output < outputs; output++) {
+    weight_group_t* panel = (weight_group_t*)wick_tensor_data(*out_packed) + output / LANES * groups;
+    const size_t lane = output % LANES;
+    if (lane == 0 && outputs - output < LANES) memset(panel, 0, groups * sizeof *panel);
+    for (size_t group = 0; group < groups; group++) {
+      for (size_t i = 0; i < OCTETS; i++, octet += 4) {
+        memcpy((char*)&panel[group].octets[i] + 4 * lane, octet, 4);
+      }
+      memcpy((char*)&panel[group].scales + 2 * lane, scale++, 2);
+    }
+  }
+  return WICK_OK;
+}
+
+typedef struct {
+  const float* input;
+  input_group_t* rounded;  // [rows][groups]
+  const weight_group_t* weights;
+  const float* bias;
+  finish_t finish;
+  float* out;
+  size_t rows;
+  size_t groups;
+  size_t outputs;
+  size_t task_columns;
+} job_t;
+
+static void round_group(const float* restrict values, input_group_t* restrict out) {
+  // As an integer, the magnitude of NaN is the largest of all, so the step becomes NaN.
+  int32_t largest_bits = 0;
+  NOT_UNROLLED for (size_t i = 0; i < GROUP; i++) {
+    int32_t bits;
+    memcpy(&bits, values + i, sizeof bits);
+    bits &= INT32_MAX;
+    largest_bits = bits > largest_bits ? bits : largest_bits;
+  }
+  float largest;
+  memcpy(&largest, &largest_bits, sizeof largest);
+  const float step = wick_int4_input_step(largest);
+  const float per_step = 1.0F / step;
+  input_t rounded[GROUP];
+  int32_t sum = 0;
+  NOT_UNROLLED for (size_t i = 0; i < GROUP; i++) {
+    const float steps = values[i] * per_step;
+    rounded[i] = (input_t)round_to_word(steps);
+    sum += rounded[i];
+  }
+  const size_t masks = 8 / LANE_INPUTS;
+  UNROLLED for (size_t i = 0; i < GROUP; i++) {
+    out->values[i] = rounded[i / 8 * 8 + i % LANE_INPUTS * masks + i % 8 / LANE_INPUTS];
+  }
+  out->step = isfinite(step) ? step : NAN;
+  out->offset = -8 * sum;
+}
+
+static void round_row(const void* context, size_t thread, size_t row) {
+  (void)thread;
+  const job_t* job = context;
+  for (size_t i = row * job->groups; i < (row + 1) * job->groups; i++) {
+    round_group(job->input + i * GROUP, job->rounded + i);
+  }
+}
+
+WICK_INLINE void multiply_group(size_t rows, const input_group_t* const* inputs,
+                                const weight_group_t* group, floats_t* totals) {
+  sums_t sums[TILE_ROWS];
+  UNROLLED for (size_t i = 0; i < rows; i++) sums[i] = (sums_t)load_repeated(&inputs[i]->offset);
+#ifdef HAS_BYTE_PRODUCTS
+  // A word gathers 16 products of at most 15 by 127, which it can hold.
+  unsigned_words_t words[TILE_ROWS] = {0};
+  UNROLLED for (size_t part = 0; part < 2 * OCTETS; part++) {
+    const words_t weights = (words_t)(group->octets[part / 2] >> (part % 2 ? 4 : 0) & 0x0F0F);
+    UNROLLED for (size_t i = 0; i < rows; i++) {
+      words[i] +=
+          (unsigned_words_t)byte_products(weights, load_repeated(inputs[i]->values + 4 * part));
+    }
+  }
+  UNROLLED for (size_t i = 0; i < rows; i++) {
+    sums[i] = add_word_products(sums[i], (words_t)words[i], 1);
+  }
+#else
+  UNROLLED for (size_t part = 0; part < 4 * OCTETS; part++) {
+    const words_t weights = (words_t)(group->octets[part / 4] >> (uint16_t)(part % 4 * 4) & 0x0F);
+    UNROLLED for (size_t i = 0; i < rows; i++) {
+      sums[i] = add_word_products(sums[i], weights, load_repeated(inputs[i]->values + 2 * part));
+    }
+  }
+#endif
+  const floats_t scales = (floats_t)(__builtin_convertvector(group->scales, sums_t) << 16);
+  UNROLLED for (size_t i = 0; i < rows; i++) {
+    totals[i] += to_floats(sums[i]) * (scales * inputs[i]->step);
+  }
+}
+
+WICK_INLINE void multiply_rows(const job_t* job, size_t row, size_t rows, size_t first_column,
+                               size_t end_column) {
+  const size_t groups = job->groups;
+  const weight_group_t* group = job->weights + first_column / LANES * groups;
+  for (size_t column = first_column; column < end_column; column += LANES) {
+    const input_group_t* inputs[TILE_ROWS];
+    floats_t totals[TILE_ROWS];
+    UNROLLED for (size_t i = 0; i < rows; i++) {
+      inputs[i] = job->rounded + (row + i) * groups;
+      totals[i] = job->bias ? load_some(job->bias + column, end_column - column) : 0.0F;
+    }
+    NOT_UNROLLED for (size_t left = groups; left; left--) {
+#ifndef __wasm__
+      UNROLLED for (size_t line = 0; rows == 1 && line < sizeof *group; line += 64) {
+        __builtin_prefetch((const char*)group + PREFETCH_BYTES + line);
+      }
+#endif
+      multiply_group(rows, inputs, group++, totals);
+      KEEP_POINTER(group);
+      UNROLLED for (size_t i = 0; i < rows; i++) {
+        inputs[i]++;
+        KEEP_POINTER(inputs[i]);
+      }
+    }
+    UNROLLED for (size_t i = 0; i < rows; i++) {
+      store_some(job->out + (row + i) * job->outputs + column, totals[i], end_column - column);
+    }
+  }
+}
+
+static void run_task(const void* context, size_t thread, size_t index) {
+  (void)thread;
+  const job_t* job = context;
+  const size_t column_tasks = count_parts(job->outputs, job->task_columns);
+  const size_t column = index % column_tasks * job->task_columns;
+  const size_t end_column = lesser(column + job->task_columns, job->outputs);
+  const size_t first = index / column_tasks * TASK_ROWS;
+  const size_t end = lesser(first + TASK_ROWS, job->rows);
+  size_t row = first;
+  for (; row + TILE_ROWS <= end; row += TILE_ROWS) {
+    multiply_rows(job, row, TILE_ROWS, column, end_column);
+  }
+  for (; row < end; row++) multiply_rows(job, row, 1, column, end_column);
+  ISA(finish)(&job->finish, job->out, first * job->outputs + column, end - first,
+              end_column - column, job->outputs);
+}
+
+wick_status_t ISA(int4_linear)(const wick_tensor_t* input, const wick_tensor_t* packed,
+                               const wick_tail_t* tail, const wick_tensor_t* out) {
+  const size_t rows = (size_t)input->sizes[0];
+  const size_t groups = (size_t)input->sizes[1] / GROUP;
+  WICK_SCOPED_BLOCK input_group_t* rounded = wick_block_allocate(rows * groups, sizeof *rounded);
+  if (!rounded) return WICK_OUT_OF_MEMORY;
+  const size_t task_panels = count_parts(TASK_WEIGHT_BYTES, groups * sizeof(weight_group_t));
+  const job_t job = {.input = wick_tensor_data(input),
+                     .rounded = rounded,
+                     .weights = wick_tensor_data(packed),
+                     .bias = tail->bias,
+                     .finish = plan_tail(tail),
+                     .out = wick_tensor_data(out),
+                     .rows = rows,
+                     .groups = groups,
+                     .outputs = (size_t)out->sizes[1],
+                     .task_columns = count_parts(task_panels * LANES, 32) * 32};
+  wick_parallel_for(rows, round_row, &job);
+  const size_t tasks = count_parts(rows, TASK_ROWS) * count_parts(job.outputs, job.task_columns);
+  wick_parallel_for(tasks, run_task, &job);
+  return WICK_OK;
+}
