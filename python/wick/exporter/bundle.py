@@ -82,7 +82,8 @@ def _forget_derived_ranges(program: ExportedProgram) -> None:
 def _functional(program: ExportedProgram) -> ExportedProgram:
     _forget_derived_ranges(program)
     try:
-        functional: ExportedProgram = program.run_decompositions(histograms.decompositions())
+        table = histograms.decompositions() | complex_numbers.decompositions()
+        functional: ExportedProgram = program.run_decompositions(table)
     except Exception as error:
         _refuse_shared_buffers(program)
         raise Error(f"PyTorch cannot trace the exported model: {summary(error)}") from error
