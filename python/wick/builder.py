@@ -102,8 +102,6 @@ def _write_bundle(
     imports: Sequence[str],
     precision: Precision,
 ) -> None:
-    if precision.describe():
-        raise Error(f"this Wick cannot export with {precision.describe()}")
     if name is None:
         name = _name_from(Path(given)) if isinstance(given, str | os.PathLike) else "model"
     _checked_name(name)
@@ -115,7 +113,7 @@ def _write_bundle(
         with progress.step("generating code"):
             from wick.exporter import bundle
 
-            bundle.write(programs, name, folder)
+            bundle.write(programs, name, folder, precision)
 
 
 def _program(source: object, imports: Sequence[str]) -> ExportedProgram:

@@ -47,5 +47,33 @@ def compare(
     return Comparison(share <= limit, f"off by {share:.1e} of its scale (limit {limit:.0e})")
 
 
+def measure_loss(
+    actual: torch.Tensor, expected: torch.Tensor, limit: float
+) -> Comparison:
+    """For a build that gave up precision. `limit` bounds the norm of the error, relatively."""
+    exact = compare(actual, expected, math.inf)
+    if actual.dtype != expected.dtype or actual.shape != expected.shape:
+        return exact
+    if expected.is_complex():
+        actual, expected = (torch.view_as_real(t.resolve_conj()) for t in (actual, expected))
+    if not expected.is_floating_point():
+        # A label may flip where the float model all but tied.
+        wrong = int((actual != expected).sum())
+        return Comparison(wrong <= max(1, expected.numel() * limit), exact.text)
+    if not exact.agrees:
+        return exact
+
+    ours, theirs = (t.detach().double().nan_to_num(0, 0, 0) for t in (actual, expected))
+    error, norm = float((ours - theirs).norm()), float(theirs.norm())
+    share = error / norm if norm else math.inf if error else 0.0
+    text = f"relative error {share:.1e} (limit {limit:.2g})"
+    if norm and ours.any():
+        text += f", cosine {float((ours * theirs).sum() / ours.norm()) / norm:.5f}"
+    if expected.dim() and expected.shape[-1] > 1 and expected.numel():
+        same = actual.double().argmax(-1) == expected.double().argmax(-1)
+        text += f", top-1 agrees in {int(same.sum())} of {same.numel()} rows"
+    return Comparison(share <= limit, text)
+
+
 def describe(tensor: torch.Tensor) -> str:
     return f"{dtypes.name(tensor.dtype)} {list(tensor.shape)}"

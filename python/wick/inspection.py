@@ -28,6 +28,8 @@ def describe(folder: Path) -> str:
         "Sizes": list(_size_rows(folder, manifest)),
     }
     parts = [f"{manifest.name}: {kind}, exported with torch {manifest.torch}"]
+    if manifest.precision:
+        parts[0] += f"\nPrecision: {manifest.precision}"
     parts += [f"{title}\n{_table(rows)}" for title, rows in sections.items() if rows]
     return "\n\n".join(parts)
 

@@ -99,6 +99,10 @@ class Manifest:
     generated_kernels: int
     weights_bytes: int
     fingerprint: str
+    precision: str | None = None
+    """What it gave up, if anything."""
+    weights_sha256: str | None = None
+    """Given with a precision, since `wick check` could take damage for loss."""
     target: str | None = None
     """None in a bundle."""
     cpu: str | None = None

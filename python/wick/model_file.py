@@ -31,7 +31,7 @@ _DICT_LIKE_LIBRARIES = ("transformers.", "diffusers.")
 
 def load(path: Path, imports: Sequence[str] = ()) -> ExportedProgram:
     """Like torch.export.load, which can run code that the file holds."""
-    types = _require_exported_program(path)
+    document = _require_exported_program(path)
     with progress.step(f"loading {path.name}"):
         import torch
         from torch.export.pt2_archive._package import load_pt2
@@ -39,7 +39,8 @@ def load(path: Path, imports: Sequence[str] = ()) -> ExportedProgram:
         for module in imports:
             _import(module)
         try:
-            with _quietly(), _standing_in_for(types), path.open("rb") as file:
+            with quietly(), _standing_in_for(_dict_like_types(document)), path.open("rb") as file:
+                _import_quantization(document)
                 program: ExportedProgram = load_pt2(file).exported_programs["model"]
         except Exception as error:
             raise Error(
@@ -48,8 +49,8 @@ def load(path: Path, imports: Sequence[str] = ()) -> ExportedProgram:
     return program
 
 
-def _require_exported_program(path: Path) -> set[str]:
-    """Looks at the file without running any of it. Gives the names of its dict-like types."""
+def _require_exported_program(path: Path) -> Any:
+    """Looks at the file without running any of it. Gives the JSON that holds its graph."""
     try:
         with path.open("rb") as file:
             start = file.read(64)
@@ -73,7 +74,7 @@ def _require_exported_program(path: Path) -> set[str]:
             # torch does not check the weights against their checksums.
             if damaged := archive.testzip():
                 raise zipfile.BadZipFile(damaged)
-            return _dict_like_types(json.loads(archive.read(names["models/model.json"])))
+            return json.loads(archive.read(names["models/model.json"]))
     except (zipfile.BadZipFile, OSError, EOFError, ValueError, NotImplementedError):
         raise Error(f"{path} is cut off or damaged; copy it again, or save it again") from None
 
@@ -121,6 +122,13 @@ def _dict_like_types(document: Any) -> set[str]:
         return set()  # A format from some other version, which is for torch to judge.
 
 
+def _import_quantization(document: Any) -> None:
+    """Registers the operators of a model that torchao has quantized."""
+    if re.search(r"torch\.ops\.(torchao|quantized_decomposed)\.", json.dumps(document)):
+        importlib.import_module("torchao")
+        importlib.import_module("torch.ao.quantization.fx._decomposed")
+
+
 def _standing_in_for(types: set[str]) -> contextlib.AbstractContextManager[Any]:
     from torch.utils._pytree import SERIALIZED_TYPE_TO_PYTHON_TYPE as registered
 
@@ -128,8 +136,11 @@ def _standing_in_for(types: set[str]) -> contextlib.AbstractContextManager[Any]:
 
 
 @contextlib.contextmanager
-def _quietly() -> Iterator[None]:
-    """torch logs tracebacks for errors that it then raises or recovers from."""
+def quietly() -> Iterator[None]:
+    """torch logs tracebacks for errors that it then raises or recovers from.
+
+    torchao logs that its GPU libraries do not load.
+    """
     before = logging.root.manager.disable
     logging.disable(logging.CRITICAL)
     try:

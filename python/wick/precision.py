@@ -12,6 +12,8 @@ from wick.errors import Error
 SCHEMES = ("int8", "int4")
 WEIGHTS = ("fp32", "fp16")
 
+ROUNDED_BY_TORCHAO = "int8 activations, as torchao quantized them"
+
 Samples = Iterable[Any] | str | os.PathLike[str]
 """Tuples of arguments and dicts of keyword arguments, or a torch.save file of a list of them."""
 

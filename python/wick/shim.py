@@ -16,5 +16,6 @@ def functions() -> frozenset[str]:
         return (workspace.ROOT / "shim" / name).read_text(encoding="utf-8")
 
     rows = re.findall(r"^WICK_OPERATOR\((\w+),", read("include/wick_operators.def"), re.MULTILINE)
-    declared = CALL.findall(read("include/wick_shim.h") + read("prelude/layers.h"))
+    headers = ("include/wick_shim.h", "prelude/layers.h", "prelude/quantized_layers.h")
+    declared = CALL.findall("".join(map(read, headers)))
     return frozenset([*declared, *(f"aoti_torch_{row}" for row in rows)])

@@ -4,7 +4,7 @@
 // as int8.h's way. The blocks win the accuracy back, since an outlier coarsens only its own.
 
 #include "backends/xnnpack/quantized/lanes.h"
-#include "backends/xnnpack/quantized/tasks.h"
+#include "backends/xnnpack/quantized/split.h"
 
 #define BLOCK ((size_t)WICK_BLOCK_CHANNELS)
 #define RUN ((size_t)WICK_BLOCK_RUN)
@@ -22,12 +22,12 @@ typedef struct {
 // A packed tensor is panels of LANES outputs. A panel is its scales, then for each tap and block
 // the weights as [channels / LANE_INPUTS][LANES][LANE_INPUTS], and each output's sum of them.
 static size_t tap_bytes(size_t channels) {
-  return LANES * (count_parts(channels, RUN) * RUN + count_parts(channels, BLOCK) * sizeof(float));
+  return LANES * (divide_up(channels, RUN) * RUN + divide_up(channels, BLOCK) * sizeof(float));
 }
 
 static size_t pixel_bytes(size_t channels) {
-  return count_parts(channels, RUN) * RUN * sizeof(input_t) +
-         count_parts(channels, BLOCK) * sizeof(block_grid_t);
+  return divide_up(channels, RUN) * RUN * sizeof(input_t) +
+         divide_up(channels, BLOCK) * sizeof(block_grid_t);
 }
 
 // Returns where the next block starts.
@@ -39,7 +39,7 @@ static char* pack_block(const int8_t* source, size_t count, size_t lane, char* b
   if (whole < count) memcpy(block + whole * LANES + lane * LANE_INPUTS, source + whole, count - whole);
   int32_t sum = 0;
   for (size_t i = 0; i < count; i++) sum += source[i];
-  float* sums = (float*)(block + count_parts(count, RUN) * RUN * LANES);
+  float* sums = (float*)(block + divide_up(count, RUN) * RUN * LANES);
   sums[lane] = (float)sum;
   return (char*)(sums + LANES);
 }
@@ -49,8 +49,8 @@ wick_status_t ISA(pack_int8_blocks)(const wick_tensor_t* weight, const wick_tens
   const size_t outputs = (size_t)weight->sizes[0];
   const size_t channels = (size_t)weight->sizes[weight->rank - 1];
   const size_t taps = (size_t)wick_tensor_numel(weight) / outputs / channels;
-  const size_t panel_bytes = sizeof(floats_t) + taps * tap_bytes(channels);
-  const uint64_t bytes = (uint64_t)count_parts(outputs, LANES) * panel_bytes;
+  const size_t panel_bytes = sizeof(vector_t) + taps * tap_bytes(channels);
+  const uint64_t bytes = (uint64_t)divide_up(outputs, LANES) * panel_bytes;
   WICK_TRY(wick_empty_quantized(weight, (int64_t)bytes, out_packed));
   const int8_t* source = wick_tensor_data(weight);
   const float* scale = wick_tensor_data(scales);
@@ -58,10 +58,10 @@ wick_status_t ISA(pack_int8_blocks)(const wick_tensor_t* weight, const wick_tens
     char* at = (char*)wick_tensor_data(*out_packed) + output / LANES * panel_bytes;
     if (output % LANES == 0) memset(at, 0, panel_bytes);
     ((float*)at)[output % LANES] = scale[output];
-    at += sizeof(floats_t);
+    at += sizeof(vector_t);
     for (size_t tap = 0; tap < taps; tap++, source += channels) {
       for (size_t c = 0; c < channels; c += BLOCK) {
-        at = pack_block(source + c, lesser(BLOCK, channels - c), output % LANES, at);
+        at = pack_block(source + c, smaller(BLOCK, channels - c), output % LANES, at);
       }
     }
   }
@@ -96,25 +96,25 @@ static char* round_block(const float* restrict values, size_t count, input_t* re
     const int32_t value = round_to_word(values[i] * per_step) - low;
     out[i] = (input_t)(value < WICK_BLOCK_STEPS ? value : WICK_BLOCK_STEPS);
   }
-  const size_t padded = count_parts(count, RUN) * RUN;
+  const size_t padded = divide_up(count, RUN) * RUN;
   for (size_t i = count; i < padded; i++) out[i] = 0;
   block_grid_t* after = (block_grid_t*)(out + padded);
   *after = (block_grid_t){grid.low, isfinite(grid.step) ? grid.step : NAN};
   return (char*)(after + 1);
 }
 
-static size_t pixels_to_round(size_t channels) { return count_parts(TASK_VALUES, channels); }
+static size_t pixels_to_round(size_t channels) { return divide_up(TASK_VALUES, channels); }
 
 static void round_pixels(const void* context, size_t thread, size_t index) {
   (void)thread;
   const job_t* job = context;
   const size_t first = index * pixels_to_round(job->channels);
-  const size_t end = lesser(first + pixels_to_round(job->channels), job->input_pixels);
+  const size_t end = smaller(first + pixels_to_round(job->channels), job->input_pixels);
   const float* input = wick_tensor_data(job->input);
   char* at = job->rounded + first * job->pixel_bytes;
   for (size_t pixel = first; pixel < end; pixel++) {
     for (size_t c = 0; c < job->channels; c += BLOCK) {
-      const size_t count = lesser(BLOCK, job->channels - c);
+      const size_t count = smaller(BLOCK, job->channels - c);
       at = round_block(input + pixel * job->channels + c, count, (input_t*)at);
     }
   }
@@ -143,13 +143,13 @@ WICK_INLINE void add_run(size_t rows, const char* const* inputs, const char* wei
 }
 
 WICK_INLINE void multiply_rows(const job_t* job, size_t rows, const char* const* windows,
-                               const char* weights, floats_t* totals) {
+                               const char* weights, vector_t* totals) {
   for (size_t tap = 0; tap < job->taps; tap++, windows += TILE_ROWS) {
     const char* inputs[TILE_ROWS];
     UNROLLED for (size_t i = 0; i < rows; i++) inputs[i] = windows[i];
     for (size_t c = 0; c < job->channels; c += BLOCK) {
       sums_t sums[TILE_ROWS] = {0};
-      const char* end = weights + count_parts(lesser(BLOCK, job->channels - c), RUN) * RUN * LANES;
+      const char* end = weights + divide_up(smaller(BLOCK, job->channels - c), RUN) * RUN * LANES;
       NOT_UNROLLED do {
         add_run(rows, inputs, weights, sums);
         weights += RUN * LANES;
@@ -160,7 +160,7 @@ WICK_INLINE void multiply_rows(const job_t* job, size_t rows, const char* const*
         }
       }
       while (weights != end);
-      const floats_t weight_sums = *(const floats_t*)weights;
+      const vector_t weight_sums = *(const vector_t*)weights;
       weights += sizeof weight_sums;
       UNROLLED for (size_t i = 0; i < rows; i++) {
         const block_grid_t* grid = (const block_grid_t*)inputs[i];
@@ -173,7 +173,7 @@ WICK_INLINE void multiply_rows(const job_t* job, size_t rows, const char* const*
 
 __attribute__((noinline)) static void multiply(const job_t* job, size_t rows,
                                                const char* const* windows, const char* weights,
-                                               floats_t* totals) {
+                                               vector_t* totals) {
   if (rows == 1) {
     multiply_rows(job, 1, windows, weights, totals);
   } else if (rows == 2) {
@@ -207,7 +207,7 @@ static void run_task(const void* context, size_t thread, size_t index) {
   float* out = wick_tensor_data(job->out);
   task_t task = find_task(&job->tasks, index, job->out->sizes);
   for (size_t pixel = task.first; pixel < task.end; pixel += TILE_ROWS) {
-    const size_t rows = lesser(TILE_ROWS, task.end - pixel);
+    const size_t rows = smaller(TILE_ROWS, task.end - pixel);
     // The last pixel fills the rest of the tile.
     for (size_t i = 0; i < TILE_ROWS; i++) {
       find_window(job, task.at, windows + i);
@@ -215,10 +215,10 @@ static void run_task(const void* context, size_t thread, size_t index) {
     }
     for (size_t column = task.column; column < task.end_column; column += LANES) {
       const char* panel = job->weights + column / LANES * job->panel_bytes;
-      _Alignas(64) floats_t totals[TILE_ROWS] = {0};
-      multiply(job, rows, windows, panel + sizeof(floats_t), totals);
-      const floats_t scales = *(const floats_t*)panel;
-      const floats_t bias = job->bias ? load_some(job->bias + column, outputs - column) : 0.0F;
+      _Alignas(64) vector_t totals[TILE_ROWS] = {0};
+      multiply(job, rows, windows, panel + sizeof(vector_t), totals);
+      const vector_t scales = *(const vector_t*)panel;
+      const vector_t bias = job->bias ? load_some(job->bias + column, outputs - column) : 0.0F;
       for (size_t i = 0; i < rows; i++) {
         store_some(out + (pixel + i) * outputs + column, totals[i] * scales + bias, outputs - column);
       }
@@ -243,10 +243,10 @@ wick_status_t ISA(int8_block_convolution)(const wick_tensor_t* input, const wick
       .channels = channels,
       .taps = taps,
       .pixel_bytes = pixel_bytes(channels),
-      .panel_bytes = sizeof(floats_t) + taps * tap_bytes(channels),
+      .panel_bytes = sizeof(vector_t) + taps * tap_bytes(channels),
       .input_pixels = (size_t)wick_tensor_numel(input) / channels,
       // No two threads share a cache line.
-      .windows_stride = count_parts(taps * TILE_ROWS, 16) * 16,
+      .windows_stride = divide_up(taps * TILE_ROWS, 16) * 16,
   };
   job.tasks = plan_tasks(out->sizes, LANES, job.panel_bytes);
   WICK_SCOPED_BLOCK char* rounded = wick_block_allocate(job.input_pixels + 1, job.pixel_bytes);
@@ -256,7 +256,7 @@ wick_status_t ISA(int8_block_convolution)(const wick_tensor_t* input, const wick
   job.rounded = rounded;
   job.windows = windows;
   memset(rounded + job.input_pixels * job.pixel_bytes, 0, job.pixel_bytes);
-  wick_parallel_for(count_parts(job.input_pixels, pixels_to_round(channels)), round_pixels, &job);
+  wick_parallel_for(divide_up(job.input_pixels, pixels_to_round(channels)), round_pixels, &job);
   wick_parallel_for(job.tasks.count, run_task, &job);
   return WICK_OK;
 }

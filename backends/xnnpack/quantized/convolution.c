@@ -193,8 +193,8 @@ static void transform_output(const job_t* job, size_t patch, size_t panel, const
   const size_t outputs = layer->outputs;
   const size_t height = (size_t)layer->out_sizes[2];
   const size_t width = (size_t)layer->out_sizes[3];
-  const size_t rows = lesser(SQUARE, height - corner.y);
-  const size_t columns = lesser(SQUARE, width - corner.x);
+  const size_t rows = smaller(SQUARE, height - corner.y);
+  const size_t columns = smaller(SQUARE, width - corner.x);
   const float step = job->input.steps[corner.image];
   float* out = layer->out + ((corner.image * height + corner.y) * width + corner.x) * outputs;
   for (size_t j = 0, column = panel * PANEL; j < PANEL_VECTORS && column < outputs;
@@ -203,14 +203,14 @@ static void transform_output(const job_t* job, size_t patch, size_t panel, const
     NOT_UNROLLED for (size_t x = 0; x < PATCH; x++) {
       transform_output_line(sums + x * point_stride + j, PATCH * point_stride, half[x]);
     }
-    const floats_t scale =
-        *(const floats_t*)(panel_scales(layer->weights, panel) + j * LANES) * (1.0F / 64);
-    const floats_t bias = layer->bias ? load_some(layer->bias + column, outputs - column) : 0.0F;
+    const vector_t scale =
+        *(const vector_t*)(panel_scales(layer->weights, panel) + j * LANES) * (1.0F / 64);
+    const vector_t bias = layer->bias ? load_some(layer->bias + column, outputs - column) : 0.0F;
     for (size_t y = 0; y < rows; y++) {
       sums_t line[SQUARE];
       transform_output_line((const sums_t*)half + y, SQUARE, line);
       for (size_t x = 0; x < columns; x++) {
-        const floats_t result = to_floats(line[x] * inverse_of_nine) * scale * step + bias;
+        const vector_t result = to_floats(line[x] * inverse_of_nine) * scale * step + bias;
         store_some(out + (y * width + x) * outputs + column, result, outputs - column);
       }
     }
@@ -220,15 +220,15 @@ static void transform_output(const job_t* job, size_t patch, size_t panel, const
 // One panel of output channels, for some of the block's patches.
 static void make_outputs(const void* context, size_t thread, size_t index) {
   const job_t* job = context;
-  const size_t panels = count_parts(job->layer->outputs, PANEL);
+  const size_t panels = divide_up(job->layer->outputs, PANEL);
   const size_t panel = index % panels;
   const size_t first = index / panels * job->task_patches;
-  const size_t patches = lesser(job->task_patches, job->patches - first);
+  const size_t patches = smaller(job->task_patches, job->patches - first);
   const size_t channels = job->input.channels;
   scratch_t* scratch = (scratch_t*)(job->scratch + thread * job->scratch_bytes);
   const int16_t* points = job->points + first * CHUNK;
   for (size_t c = 0; c < channels; c += CHUNK) {
-    const size_t pairs = lesser(CHUNK, channels - c) / 2;
+    const size_t pairs = smaller(CHUNK, channels - c) / 2;
     const int8_t* taps = panel_weights(job->layer->weights, panel) + c * PANEL;
     for (size_t point = 0; point < POINTS; point++, points += job->patches * CHUNK) {
       if (point % PATCH == 0) {
@@ -252,28 +252,28 @@ static void finish_square(const void* context, size_t thread, size_t patch) {
   const size_t height = (size_t)layer->out_sizes[2];
   const size_t width = (size_t)layer->out_sizes[3];
   const size_t first = ((corner.image * height + corner.y) * width + corner.x) * layer->outputs;
-  ISA(finish)(&layer->finish, layer->out, first, lesser(SQUARE, height - corner.y),
-              lesser(SQUARE, width - corner.x) * layer->outputs, width * layer->outputs);
+  ISA(finish)(&layer->finish, layer->out, first, smaller(SQUARE, height - corner.y),
+              smaller(SQUARE, width - corner.x) * layer->outputs, width * layer->outputs);
 }
 
 static wick_status_t run_blocks(job_t* job, size_t patches) {
   const size_t threads = wick_thread_count();
-  const size_t panels = count_parts(job->layer->outputs, PANEL);
-  const size_t patch_bytes = count_parts(job->input.channels, CHUNK) * POINTS * CHUNK * 2;
+  const size_t panels = divide_up(job->layer->outputs, PANEL);
+  const size_t patch_bytes = divide_up(job->input.channels, CHUNK) * POINTS * CHUNK * 2;
   // Each task transforms its weights afresh, so it needs enough patches to repay that.
   const size_t in_cache = BLOCK_BYTES / patch_bytes < 16 ? 16 : BLOCK_BYTES / patch_bytes;
-  const size_t even_share = count_parts(patches, count_parts(patches, in_cache));
-  job->task_patches = lesser(patches, count_parts(even_share, TILE_ROWS) * TILE_ROWS);
-  const size_t block = lesser(patches, job->task_patches * count_parts(2 * threads - 1, panels));
+  const size_t even_share = divide_up(patches, divide_up(patches, in_cache));
+  job->task_patches = smaller(patches, divide_up(even_share, TILE_ROWS) * TILE_ROWS);
+  const size_t block = smaller(patches, job->task_patches * divide_up(2 * threads - 1, panels));
   job->scratch_bytes = sizeof(scratch_t) + POINTS * job->task_patches * PANEL * sizeof(uint32_t);
   WICK_SCOPED_BLOCK int16_t* points = job->points = wick_block_allocate(block, patch_bytes);
   WICK_SCOPED_BLOCK char* scratch = job->scratch = wick_block_allocate(threads, job->scratch_bytes);
   if (!points || !scratch) return WICK_OUT_OF_MEMORY;
 
   for (job->first = 0; job->first < patches; job->first += block) {
-    job->patches = lesser(block, patches - job->first);
+    job->patches = smaller(block, patches - job->first);
     wick_parallel_for(job->patches, transform_input, job);
-    wick_parallel_for(panels * count_parts(job->patches, job->task_patches), make_outputs, job);
+    wick_parallel_for(panels * divide_up(job->patches, job->task_patches), make_outputs, job);
     wick_parallel_for(job->patches, finish_square, job);
   }
   return WICK_OK;
@@ -300,8 +300,8 @@ wick_status_t ISA(int8_convolution)(const wick_tensor_t* input, wick_grid_t grid
                                     const wick_tail_t* tail, const wick_tensor_t* out) {
   const int8_layer_t layer = describe_layer(packed, tail, out);
   job_t job = {.layer = &layer,
-               .across = count_parts((size_t)out->sizes[3], SQUARE),
-               .down = count_parts((size_t)out->sizes[2], SQUARE)};
+               .across = divide_up((size_t)out->sizes[3], SQUARE),
+               .down = divide_up((size_t)out->sizes[2], SQUARE)};
   const size_t patches = (size_t)out->sizes[0] * job.down * job.across;
   if (!suits_winograd(input, grid, window, &layer, patches)) {
     return ISA(int8_direct)(input, grid, window, &layer);

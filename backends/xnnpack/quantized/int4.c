@@ -30,7 +30,7 @@ wick_status_t ISA(pack_int4)(const wick_tensor_t* weight, const wick_tensor_t* s
                              wick_tensor_t** out_packed) {
   const size_t outputs = (size_t)scales->sizes[0];
   const size_t groups = (size_t)scales->sizes[1];
-  const uint64_t count = (uint64_t)count_parts(outputs, LANES) * groups;
+  const uint64_t count = (uint64_t)divide_up(outputs, LANES) * groups;
   WICK_TRY(wick_empty_quantized(weight, (int64_t)(count * sizeof(weight_group_t)), out_packed));
   const char* octet = wick_tensor_data(weight);
   const uint16_t* scale = wick_tensor_data(scales);
@@ -98,7 +98,7 @@ static void round_row(const void* context, size_t thread, size_t row) {
 }
 
 WICK_INLINE void multiply_group(size_t rows, const input_group_t* const* inputs,
-                                const weight_group_t* group, floats_t* totals) {
+                                const weight_group_t* group, vector_t* totals) {
   sums_t sums[TILE_ROWS];
   UNROLLED for (size_t i = 0; i < rows; i++) sums[i] = (sums_t)load_repeated(&inputs[i]->offset);
 #ifdef HAS_BYTE_PRODUCTS
@@ -122,7 +122,7 @@ WICK_INLINE void multiply_group(size_t rows, const input_group_t* const* inputs,
     }
   }
 #endif
-  const floats_t scales = (floats_t)(__builtin_convertvector(group->scales, sums_t) << 16);
+  const vector_t scales = (vector_t)(__builtin_convertvector(group->scales, sums_t) << 16);
   UNROLLED for (size_t i = 0; i < rows; i++) {
     totals[i] += to_floats(sums[i]) * (scales * inputs[i]->step);
   }
@@ -134,7 +134,7 @@ WICK_INLINE void multiply_rows(const job_t* job, size_t row, size_t rows, size_t
   const weight_group_t* group = job->weights + first_column / LANES * groups;
   for (size_t column = first_column; column < end_column; column += LANES) {
     const input_group_t* inputs[TILE_ROWS];
-    floats_t totals[TILE_ROWS];
+    vector_t totals[TILE_ROWS];
     UNROLLED for (size_t i = 0; i < rows; i++) {
       inputs[i] = job->rounded + (row + i) * groups;
       totals[i] = job->bias ? load_some(job->bias + column, end_column - column) : 0.0F;
@@ -161,11 +161,11 @@ WICK_INLINE void multiply_rows(const job_t* job, size_t row, size_t rows, size_t
 static void run_task(const void* context, size_t thread, size_t index) {
   (void)thread;
   const job_t* job = context;
-  const size_t column_tasks = count_parts(job->outputs, job->task_columns);
+  const size_t column_tasks = divide_up(job->outputs, job->task_columns);
   const size_t column = index % column_tasks * job->task_columns;
-  const size_t end_column = lesser(column + job->task_columns, job->outputs);
+  const size_t end_column = smaller(column + job->task_columns, job->outputs);
   const size_t first = index / column_tasks * TASK_ROWS;
-  const size_t end = lesser(first + TASK_ROWS, job->rows);
+  const size_t end = smaller(first + TASK_ROWS, job->rows);
   size_t row = first;
   for (; row + TILE_ROWS <= end; row += TILE_ROWS) {
     multiply_rows(job, row, TILE_ROWS, column, end_column);
@@ -181,7 +181,7 @@ wick_status_t ISA(int4_linear)(const wick_tensor_t* input, const wick_tensor_t* 
   const size_t groups = (size_t)input->sizes[1] / GROUP;
   WICK_SCOPED_BLOCK input_group_t* rounded = wick_block_allocate(rows * groups, sizeof *rounded);
   if (!rounded) return WICK_OUT_OF_MEMORY;
-  const size_t task_panels = count_parts(TASK_WEIGHT_BYTES, groups * sizeof(weight_group_t));
+  const size_t task_panels = divide_up(TASK_WEIGHT_BYTES, groups * sizeof(weight_group_t));
   const job_t job = {.input = wick_tensor_data(input),
                      .rounded = rounded,
                      .weights = wick_tensor_data(packed),
@@ -191,9 +191,9 @@ wick_status_t ISA(int4_linear)(const wick_tensor_t* input, const wick_tensor_t* 
                      .rows = rows,
                      .groups = groups,
                      .outputs = (size_t)out->sizes[1],
-                     .task_columns = count_parts(task_panels * LANES, 32) * 32};
+                     .task_columns = divide_up(task_panels * LANES, 32) * 32};
   wick_parallel_for(rows, round_row, &job);
-  const size_t tasks = count_parts(rows, TASK_ROWS) * count_parts(job.outputs, job.task_columns);
+  const size_t tasks = divide_up(rows, TASK_ROWS) * divide_up(job.outputs, job.task_columns);
   wick_parallel_for(tasks, run_task, &job);
   return WICK_OK;
 }

@@ -1,6 +1,6 @@
 #include "backends/xnnpack/quantized/int8.h"
 
-#include "backends/xnnpack/quantized/tasks.h"
+#include "backends/xnnpack/quantized/split.h"
 #include "shim/core/view.h"
 
 enum { STRIDE_PAIRS = 4 };
@@ -32,9 +32,9 @@ wick_status_t ISA(pack_int8)(const wick_tensor_t* weight, const wick_tensor_t* s
   const size_t terms = (size_t)wick_tensor_numel(weight) / outputs;
   const size_t row_length = (size_t)(weight->sizes[last] * (last > 1 ? weight->sizes[last - 1] : 1));
   int8_weights_t layout = {.kernel_rows = terms / row_length,
-                           .row_pairs = count_parts(row_length, 2)};
+                           .row_pairs = divide_up(row_length, 2)};
   layout.panel_bytes = PANEL * (sizeof(float) + layout.kernel_rows * layout.row_pairs * 2);
-  const uint64_t bytes = sizeof layout + (uint64_t)count_parts(outputs, PANEL) * layout.panel_bytes;
+  const uint64_t bytes = sizeof layout + (uint64_t)divide_up(outputs, PANEL) * layout.panel_bytes;
   WICK_TRY(wick_empty_quantized(weight, (int64_t)bytes, out_packed));
 
   int8_weights_t* packed = wick_tensor_data(*out_packed);
@@ -117,16 +117,16 @@ __attribute__((noinline)) static void multiply(const job_t* job, const pixels_t*
   }
 }
 
-static void store(const int8_layer_t* layer, const pixels_t* pixels, size_t rows, size_t panel,
+static void store_tile(const int8_layer_t* layer, const pixels_t* pixels, size_t rows, size_t panel,
                   const tile_t* tile) {
   const float* scales = panel_scales(layer->weights, panel);
   const size_t outputs = layer->outputs;
   for (size_t j = 0, column = panel * PANEL; j < PANEL_VECTORS && column < outputs;
        j++, column += LANES) {
-    const floats_t scale = *(const floats_t*)(scales + j * LANES);
-    const floats_t bias = layer->bias ? load_some(layer->bias + column, outputs - column) : 0.0F;
+    const vector_t scale = *(const vector_t*)(scales + j * LANES);
+    const vector_t bias = layer->bias ? load_some(layer->bias + column, outputs - column) : 0.0F;
     for (size_t i = 0; i < rows; i++) {
-      const floats_t result = to_floats(tile->at[i][j]) * scale * pixels->steps[i] + bias;
+      const vector_t result = to_floats(tile->at[i][j]) * scale * pixels->steps[i] + bias;
       store_some(pixels->out + i * outputs + column, result, outputs - column);
     }
   }
@@ -151,13 +151,13 @@ static void run_task(const void* context, size_t thread, size_t index) {
   const int8_layer_t* layer = job->layer;
   task_t task = find_task(&job->tasks, index, layer->out_sizes);
   for (size_t pixel = task.first; pixel < task.end; pixel += TILE_ROWS) {
-    const size_t rows = lesser(TILE_ROWS, task.end - pixel);
+    const size_t rows = smaller(TILE_ROWS, task.end - pixel);
     pixels_t pixels = {.out = layer->out + pixel * layer->outputs};
     take_pixels(job, task.at, rows, &pixels);
     for (size_t panel = task.column / PANEL; panel * PANEL < task.end_column; panel++) {
       _Alignas(64) tile_t tile;
       multiply(job, &pixels, rows, panel, &tile);
-      store(layer, &pixels, rows, panel, &tile);
+      store_tile(layer, &pixels, rows, panel, &tile);
     }
     ISA(finish)(&layer->finish, layer->out, pixel * layer->outputs + task.column, rows, task.end_column - task.column,
                 layer->outputs);

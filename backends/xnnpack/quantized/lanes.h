@@ -7,7 +7,8 @@
 
 #include "backends/quantized_layers.h"
 #include "backends/xnnpack/epilogue.h"
-#include "shim/prelude/vector_math.h"
+#include "backends/xnnpack/tasks.h"
+#include "backends/xnnpack/vector.h"
 
 #if defined(__wasm_simd128__)
 #include <wasm_simd128.h>
@@ -19,18 +20,8 @@
 #define WICK_DECLARE_QUANTIZED(name, parameters, arguments) wick_status_t ISA(name) parameters;
 WICK_QUANTIZED_LAYERS(WICK_DECLARE_QUANTIZED)
 
-// The 32-bit lanes in a vector.
-#if defined(__AVX512F__)
-#define LANES ((size_t)16)
-#elif defined(__AVX2__)
-#define LANES ((size_t)8)
-#else
-#define LANES ((size_t)4)
-#endif
-
 // They may lie at any address. Sums are unsigned, so that they may wrap.
 #define VECTOR(count) __attribute__((ext_vector_type(count), aligned(1), may_alias))
-typedef float floats_t VECTOR(LANES);
 typedef uint32_t sums_t VECTOR(LANES);
 typedef int32_t signed_sums_t VECTOR(LANES);
 typedef int16_t words_t VECTOR(2 * LANES);
@@ -38,15 +29,11 @@ typedef uint16_t unsigned_words_t VECTOR(2 * LANES);
 typedef int8_t narrow_words_t VECTOR(2 * LANES);
 typedef uint16_t narrow_sums_t VECTOR(LANES);
 
-#define UNROLLED _Pragma("clang loop unroll(full)")
 #define NOT_UNROLLED _Pragma("clang loop unroll(disable)")
 
 // Hides where a pointer came from. Otherwise clang steps one index for several pointers, and
 // WebAssembly, whose addresses wrap, then needs an addition for each load.
 #define KEEP_POINTER(pointer) __asm__("" : "+r"(pointer))
-
-static inline size_t lesser(size_t a, size_t b) { return a < b ? a : b; }
-static inline size_t count_parts(size_t whole, size_t part) { return (whole + part - 1) / part; }
 
 WICK_INLINE words_t load_widened(const int8_t* bytes) {
   return __builtin_convertvector(*(const narrow_words_t*)bytes, words_t);
@@ -59,8 +46,8 @@ WICK_INLINE words_t load_repeated(const void* bytes) {
   return (words_t)(sums_t)lane;
 }
 
-WICK_INLINE floats_t to_floats(sums_t sums) {
-  return __builtin_convertvector((signed_sums_t)sums, floats_t);
+WICK_INLINE vector_t to_floats(sums_t sums) {
+  return __builtin_convertvector((signed_sums_t)sums, vector_t);
 }
 
 // Adds to each lane the products of its two signed words.
@@ -111,18 +98,18 @@ static inline finish_t plan_tail(const wick_tail_t* tail) {
 }
 
 // For at most LANES values. The rest are 0.
-WICK_INLINE floats_t load_some(const float* values, size_t count) {
-  if (count >= LANES) return *(const floats_t*)values;
+WICK_INLINE vector_t load_some(const float* values, size_t count) {
+  if (count >= LANES) return *(const vector_t*)values;
   float padded[LANES] = {0};
   memcpy(padded, values, count * sizeof(float));
-  return *(const floats_t*)padded;
+  return *(const vector_t*)padded;
 }
 
-WICK_INLINE void store_some(float* values, floats_t vector, size_t count) {
+WICK_INLINE void store_some(float* values, vector_t vector, size_t count) {
   if (count >= LANES) {
-    *(floats_t*)values = vector;
+    *(vector_t*)values = vector;
   } else {
-    const floats_t copy = vector;
+    const vector_t copy = vector;
     memcpy(values, &copy, count * sizeof(float));
   }
 }

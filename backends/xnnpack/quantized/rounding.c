@@ -31,7 +31,7 @@ static void find_ranges(const void* context, size_t thread, size_t index) {
   (void)thread;
   const job_t* job = context;
   const size_t count = (size_t)(job->input->sizes[3] * job->input->sizes[4]);
-  const size_t end = lesser(job->rows, (index + 1) * job->task_rows);
+  const size_t end = smaller(job->rows, (index + 1) * job->task_rows);
   for (size_t row = index * job->task_rows; row < end; row++) {
     const float* source = source_row(job, row);
     const range_t range = find_range(source, source ? count : 0);
@@ -69,7 +69,7 @@ static void round_rows(const void* context, size_t thread, size_t index) {
   const rounded_t* rounded = job->rounded;
   const size_t width = (size_t)job->input->sizes[3];
   const size_t run = rounded->dilation > 1 ? 1 : width;
-  const size_t end = lesser(job->rows, (index + 1) * job->task_rows);
+  const size_t end = smaller(job->rows, (index + 1) * job->task_rows);
   for (size_t row = index * job->task_rows; row < end; row++) {
     const float* source = source_row(job, row);
     int16_t* target = rounded->values + row * rounded->sizes[2] * rounded->channels;
@@ -123,9 +123,9 @@ wick_status_t ISA(round_input)(const wick_tensor_t* input, wick_grid_t grid,
       .rounded = out_rounded,
       .row_grids = grids,
       .rows = images * height,
-      .task_rows = count_parts(TASK_VALUES, out_rounded->sizes[2] * out_rounded->channels),
+      .task_rows = divide_up(TASK_VALUES, out_rounded->sizes[2] * out_rounded->channels),
   };
-  const size_t tasks = count_parts(job.rows, job.task_rows);
+  const size_t tasks = divide_up(job.rows, job.task_rows);
   if (grid.step == 0.0F) wick_parallel_for(tasks, find_ranges, &job);
   for (size_t image = 0; image < images; image++) {
     wick_grid_t* own = grids + image * height;

@@ -12,7 +12,7 @@ import torch
 from torch._guards import detect_fake_mode
 from torch.export import ExportedProgram
 
-from wick import output_folder, workspace
+from wick import output_folder, samples, workspace
 from wick.errors import Error, summary
 from wick.exporter import (
     complex_numbers,
@@ -31,8 +31,10 @@ from wick.exporter import (
     strides,
     weights,
 )
-from wick.exporter.graph import Constant, from_program, written_buffers
-from wick.manifest import WEIGHTS_FILE, Manifest
+from wick.exporter.graph import Constant, Graph, from_program, written_buffers
+from wick.exporter.quantized import calibration, float16, torchao_graphs
+from wick.manifest import WEIGHTS_FILE, Entry, Manifest
+from wick.precision import ROUNDED_BY_TORCHAO, Precision
 
 
 @dataclass(frozen=True)
@@ -42,15 +44,23 @@ class _Compiled:
     calls: list[coverage.Call]
 
 
-def write(programs: Mapping[str, ExportedProgram], name: str, folder: Path) -> None:
+def write(programs: Mapping[str, ExportedProgram], name: str, folder: Path, precision: Precision) -> None:
     """`programs` are the entry points, by name."""
     with torch.no_grad(), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         assumed = {entry: guards.Assumptions(program) for entry, program in programs.items()}
         functional = {entry: _functional(program) for entry, program in programs.items()}
         state = set().union(*map(written_buffers, functional.values()))
-        compiled = [_compile(key, functional[key], assumed[key], state) for key in programs]
+        graphs = {key: from_program(program, state) for key, program in functional.items()}
+        entries = [signature.describe(key, functional[key], graphs[key]) for key in programs]
+        for key, graph in graphs.items():
+            _simplify(graph, functional[key])
+        is_rounded = any(map(torchao_graphs.rounds_activations, graphs.values()))
+        _lower(graphs, entries, precision)
+        compiled = [_compile(graphs[each.name], each, assumed[each.name]) for each in entries]
         constants = [constant for each in compiled for constant in each.constants]
+        if precision.weights == "fp16":
+            constants = list(map(float16.narrowed, constants))
         stored = weights.write(constants, folder / WEIGHTS_FILE)
 
     functions = [each.function for each in compiled]
@@ -58,6 +68,7 @@ def write(programs: Mapping[str, ExportedProgram], name: str, folder: Path) -> N
     headers.write(folder / "include")
     for notice in ("LICENSE", "NOTICE"):
         shutil.copyfile(workspace.ROOT / notice, folder / "include" / notice)
+    described = precision.describe() or (ROUNDED_BY_TORCHAO if is_rounded else None)
     Manifest(
         name=name,
         torch=str(torch.__version__),
@@ -66,6 +77,8 @@ def write(programs: Mapping[str, ExportedProgram], name: str, folder: Path) -> N
         generated_kernels=sum(each.kernels.count("[[gnu::noinline]]") for each in functions),
         weights_bytes=stored.bytes,
         fingerprint=stored.fingerprint,
+        precision=described,
+        weights_sha256=weights.sha256(folder / WEIGHTS_FILE) if described else None,
         files=output_folder.listing(folder),
     ).write(folder)
 
@@ -102,11 +115,7 @@ def _refuse_shared_buffers(program: ExportedProgram) -> None:
             )
 
 
-def _compile(
-    name: str, functional: ExportedProgram, assumed: guards.Assumptions, state: set[str | None]
-) -> _Compiled:
-    graph = from_program(functional, state)
-    entry = signature.describe(name, functional, graph)
+def _simplify(graph: Graph, functional: ExportedProgram) -> None:
     selection.require_true_bounds(graph)
     strides.resolve(graph, functional)
     storage.drop_foreign_resizes(graph)
@@ -114,9 +123,26 @@ def _compile(
     folding.fold_constants(graph)
     randomness.follow_eager_order(graph)
     graph.finish()
-    lowering.lower(graph)
-    graph.finish()
 
+
+def _lower(graphs: Mapping[str, Graph], entries: list[Entry], precision: Precision) -> None:
+    moments = {}
+    if precision.calibration is not None:
+        moments = calibration.observe(graphs, entries, samples.read(precision.calibration))
+    for graph in graphs.values():
+        torchao_graphs.prepare(graph)
+        graph.finish()
+        lowering.lower(graph)
+        torchao_graphs.lower(graph)
+    if precision.quantize:
+        # It imports torchao, which takes a while.
+        from wick.exporter.quantized import quantizer
+
+        quantizer.quantize(graphs.values(), precision.quantize, moments)
+
+
+def _compile(graph: Graph, entry: Entry, assumed: guards.Assumptions) -> _Compiled:
+    graph.finish()
     placeholders = graph.module.graph.find_nodes(op="placeholder")
     place = {node: index for index, node in enumerate(placeholders)}
     names = {place[node]: port.name for node, port in zip(graph.inputs, entry.inputs, strict=True)}

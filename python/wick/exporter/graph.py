@@ -29,8 +29,20 @@ class Packing:
     """How the runtime packs a layer's weight when it loads."""
 
     function: str
-    bias: torch.Tensor | None
+    second: torch.Tensor | None
+    """The other tensor that it takes."""
     attributes: tuple[int, ...] = ()
+    second_name: str = "bias"
+
+
+@dataclass(frozen=True)
+class Narrow:
+    """A smaller form of a constant to store, which the runtime widens ahead of any packing."""
+
+    function: str
+    tensor: torch.Tensor
+    second: torch.Tensor | None
+    second_name: str = "bias"
 
 
 @dataclass(frozen=True)
@@ -39,6 +51,7 @@ class Constant:
     tensor: torch.Tensor
     is_state: bool = False
     packing: Packing | None = None
+    narrow: Narrow | None = None
 
 
 @dataclass

@@ -70,10 +70,12 @@ def write(constants: list[Constant], path: Path) -> WeightsFile:
         digest = hasher.hexdigest()
         return by_digest.setdefault(digest, Stored(name, tensor, digest)).digest
 
-    parts = [
-        (store(c.name, c.tensor), store(f"{c.name}.bias", c.packing.bias if c.packing else None))
-        for c in constants
-    ]
+    def store_parts(constant: Constant) -> tuple[str | None, str | None]:
+        form = constant.narrow or constant.packing
+        first = store(constant.name, (constant.narrow or constant).tensor)
+        return first, store(f"{constant.name}.{form.second_name}", form.second) if form else None
+
+    parts = [store_parts(constant) for constant in constants]
     # The format allows no gaps, so only this order keeps every tensor aligned.
     stored = sorted(by_digest.values(), key=lambda item: -item.tensor.element_size())
     place: dict[str | None, int] = {item.digest: i for i, item in enumerate(stored)} | {None: -1}
@@ -101,11 +103,20 @@ def write(constants: list[Constant], path: Path) -> WeightsFile:
     return WeightsFile(stored, slots, [numbers[key] for key in keyed], fingerprint, start, length)
 
 
+def sha256(path: Path) -> str:
+    hasher = hashlib.sha256()
+    with path.open("rb") as file:
+        while piece := file.read(1 << 20):
+            hasher.update(piece)
+    return hasher.hexdigest()
+
+
 def _slot(constant: Constant, stored: int, bias: int) -> Slot:
     packing = constant.packing
-    if packing is None:
-        return Slot(stored, bias, constant.is_state, None, ())
-    return Slot(stored, bias, False, packing.function, packing.attributes)
+    pack = packing.function if packing else None
+    if constant.narrow:
+        pack = f"wick_widened<{constant.narrow.function}, {pack or 'nullptr'}>"
+    return Slot(stored, bias, constant.is_state, pack, packing.attributes if packing else ())
 
 
 def _bytes(tensor: torch.Tensor) -> memoryview:

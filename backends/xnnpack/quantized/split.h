@@ -1,11 +1,10 @@
 // Cuts a layer's output into tasks. Each is some pixels by some panels of channels, whose weights
 // stay in the second-level cache while the pixels pass by.
 
-#ifndef WICK_BACKENDS_XNNPACK_QUANTIZED_TASKS_H_
-#define WICK_BACKENDS_XNNPACK_QUANTIZED_TASKS_H_
+#ifndef WICK_BACKENDS_XNNPACK_QUANTIZED_SPLIT_H_
+#define WICK_BACKENDS_XNNPACK_QUANTIZED_SPLIT_H_
 
 #include "backends/xnnpack/quantized/lanes.h"
-#include "shim/core/parallel.h"
 
 enum { TASK_PIXELS = 48, TASK_WEIGHT_BYTES = 96 * 1024 };
 
@@ -27,24 +26,24 @@ typedef struct {
 static inline tasks_t plan_tasks(const int64_t* sizes, size_t panel, size_t panel_bytes) {
   tasks_t tasks = {.pixels = (size_t)(sizes[0] * sizes[1] * sizes[2] * sizes[3]),
                    .outputs = (size_t)sizes[WICK_AXES + 1]};
-  const size_t pixel_tasks = count_parts(tasks.pixels, TASK_PIXELS);
-  const size_t panels = count_parts(tasks.outputs, panel);
+  const size_t pixel_tasks = divide_up(tasks.pixels, TASK_PIXELS);
+  const size_t panels = divide_up(tasks.outputs, panel);
   const size_t threads = wick_thread_count();
-  const size_t for_cache = count_parts(panels, count_parts(TASK_WEIGHT_BYTES, panel_bytes));
-  const size_t for_threads = threads > 1 ? count_parts(8 * threads, pixel_tasks) : 1;
-  const size_t columns = count_parts(panels, for_cache > for_threads ? for_cache : for_threads) * panel;
+  const size_t for_cache = divide_up(panels, divide_up(TASK_WEIGHT_BYTES, panel_bytes));
+  const size_t for_threads = threads > 1 ? divide_up(8 * threads, pixel_tasks) : 1;
+  const size_t columns = divide_up(panels, for_cache > for_threads ? for_cache : for_threads) * panel;
   // Whole cache lines, and whole vectors for the epilogue.
-  tasks.task_columns = count_parts(columns, 32) * 32;
-  tasks.count = pixel_tasks * count_parts(tasks.outputs, tasks.task_columns);
+  tasks.task_columns = divide_up(columns, 32) * 32;
+  tasks.count = pixel_tasks * divide_up(tasks.outputs, tasks.task_columns);
   return tasks;
 }
 
 static inline task_t find_task(const tasks_t* tasks, size_t index, const int64_t* sizes) {
-  const size_t pixel_tasks = count_parts(tasks->pixels, TASK_PIXELS);
+  const size_t pixel_tasks = divide_up(tasks->pixels, TASK_PIXELS);
   task_t task = {.first = index % pixel_tasks * TASK_PIXELS,
                  .column = index / pixel_tasks * tasks->task_columns};
-  task.end = lesser(task.first + TASK_PIXELS, tasks->pixels);
-  task.end_column = lesser(task.column + tasks->task_columns, tasks->outputs);
+  task.end = smaller(task.first + TASK_PIXELS, tasks->pixels);
+  task.end_column = smaller(task.column + tasks->task_columns, tasks->outputs);
   task.at[0] = (int64_t)task.first;
   for (int d = WICK_AXES; d > 0; d--) {
     task.at[d] = task.at[0] % sizes[d];
@@ -53,4 +52,4 @@ static inline task_t find_task(const tasks_t* tasks, size_t index, const int64_t
   return task;
 }
 
-#endif  // WICK_BACKENDS_XNNPACK_QUANTIZED_TASKS_H_
+#endif  // WICK_BACKENDS_XNNPACK_QUANTIZED_SPLIT_H_
