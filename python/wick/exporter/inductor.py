@@ -61,8 +61,6 @@ _OPTIONS: dict[str, Any] = {
     "alignment_asserts": False,
     "force_disable_caches": True,
     "aot_inductor.output_path": "wick",
-    # shim/prelude/layers.h declares them.
-    "aot_inductor.custom_ops_to_c_shims": {operator: [] for operator in layers.OPERATORS},
 }
 
 # Inductor's own versions hold only for the example's image size, so the shim's are called.
@@ -100,6 +98,8 @@ def generate(module: fx.GraphModule, input_names: dict[int, str]) -> Generated:
 
     examples = [node.meta["val"] for node in module.graph.find_nodes(op="placeholder")]
     options = dict(_OPTIONS)
+    # shim/prelude/layers.h declares them. Several modules add to the list.
+    options["aot_inductor.custom_ops_to_c_shims"] = {operator: [] for operator in layers.OPERATORS}
     if _overwritten(module.graph):
         # It would turn `state * 1` into the state itself.
         options["joint_graph_constant_folding"] = False
