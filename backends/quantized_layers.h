@@ -71,37 +71,37 @@ static inline wick_status_t wick_empty_quantized(const wick_tensor_t* weight, in
 //
 // Integers cannot hold NaN, so one NaN in a row of a linear layer's input, or in one image of a
 // convolution's, makes all of its results NaN. So does an infinity, unless a given grid clamps it.
-#define WICK_QUANTIZED_LAYERS(X)                                                                   \
-  /* `weight` is int8 [outputs, any axes, inputs], and `scales` is float32 [outputs]. */           \
-  X(pack_int8,                                                                                     \
-    (const wick_tensor_t* weight, const wick_tensor_t* scales, wick_tensor_t** out_packed),        \
-    (weight, scales, out_packed))                                                                  \
-  /* [m, k] into [m, n]. Each row counts as an image. */                                           \
-  X(int8_linear,                                                                                   \
-    (const wick_tensor_t* input, wick_grid_t grid, const wick_tensor_t* packed,                    \
-     const wick_tail_t* tail, const wick_tensor_t* out),                                           \
-    (input, grid, packed, tail, out))                                                              \
-  /* The window has one group, and is not transposed. */                                           \
-  X(int8_convolution,                                                                              \
-    (const wick_tensor_t* input, wick_grid_t grid, const wick_tensor_t* packed,                    \
-     const wick_window_t* window, const wick_tail_t* tail, const wick_tensor_t* out),              \
-    (input, grid, packed, window, tail, out))                                                      \
-  /* The same two, but NaN reaches only the windows that hold it. */ \
-  X(pack_int8_blocks, \
-    (const wick_tensor_t* weight, const wick_tensor_t* scales, wick_tensor_t** out_packed), \
-    (weight, scales, out_packed)) \
-  X(int8_block_convolution, \
-    (const wick_tensor_t* input, const wick_tensor_t* packed, const wick_window_t* window, \
-     const wick_tail_t* tail, const wick_tensor_t* out), \
-    (input, packed, window, tail, out)) \
-  /* `weight` is uint8 [n, k / 2], and holds each value plus 8, the earlier in the low half. */    \
-  /* `scales` is bfloat16 [n, k / WICK_INT4_GROUP]. */                                             \
-  X(pack_int4,                                                                                     \
-    (const wick_tensor_t* weight, const wick_tensor_t* scales, wick_tensor_t** out_packed),        \
-    (weight, scales, out_packed))                                                                  \
-  X(int4_linear,                                                                                   \
-    (const wick_tensor_t* input, const wick_tensor_t* packed, const wick_tail_t* tail,             \
-     const wick_tensor_t* out),                                                                    \
+#define WICK_QUANTIZED_LAYERS(X)                                                                \
+  /* `weight` is int8 [outputs, any axes, inputs], and `scales` is float32 [outputs]. */        \
+  X(pack_int8,                                                                                  \
+    (const wick_tensor_t* weight, const wick_tensor_t* scales, wick_tensor_t** out_packed),     \
+    (weight, scales, out_packed))                                                               \
+  /* [m, k] into [m, n]. Each row counts as an image. */                                        \
+  X(int8_linear,                                                                                \
+    (const wick_tensor_t* input, wick_grid_t grid, const wick_tensor_t* packed,                 \
+     const wick_tail_t* tail, const wick_tensor_t* out),                                        \
+    (input, grid, packed, tail, out))                                                           \
+  /* The window has one group, and is not transposed. */                                        \
+  X(int8_convolution,                                                                           \
+    (const wick_tensor_t* input, wick_grid_t grid, const wick_tensor_t* packed,                 \
+     const wick_window_t* window, const wick_tail_t* tail, const wick_tensor_t* out),           \
+    (input, grid, packed, window, tail, out))                                                   \
+  /* The same two, but NaN reaches only the windows that hold it. */                            \
+  X(pack_int8_blocks,                                                                           \
+    (const wick_tensor_t* weight, const wick_tensor_t* scales, wick_tensor_t** out_packed),     \
+    (weight, scales, out_packed))                                                               \
+  X(int8_block_convolution,                                                                     \
+    (const wick_tensor_t* input, const wick_tensor_t* packed, const wick_window_t* window,      \
+     const wick_tail_t* tail, const wick_tensor_t* out),                                        \
+    (input, packed, window, tail, out))                                                         \
+  /* `weight` is uint8 [n, k / 2], and holds each value plus 8, the earlier in the low half. */ \
+  /* `scales` is bfloat16 [n, k / WICK_INT4_GROUP]. */                                          \
+  X(pack_int4,                                                                                  \
+    (const wick_tensor_t* weight, const wick_tensor_t* scales, wick_tensor_t** out_packed),     \
+    (weight, scales, out_packed))                                                               \
+  X(int4_linear,                                                                                \
+    (const wick_tensor_t* input, const wick_tensor_t* packed, const wick_tail_t* tail,          \
+     const wick_tensor_t* out),                                                                 \
     (input, packed, tail, out))
 
 #ifdef __cplusplus

@@ -47,9 +47,7 @@ def compare(
     return Comparison(share <= limit, f"off by {share:.1e} of its scale (limit {limit:.0e})")
 
 
-def measure_loss(
-    actual: torch.Tensor, expected: torch.Tensor, limit: float
-) -> Comparison:
+def measure_loss(actual: torch.Tensor, expected: torch.Tensor, limit: float) -> Comparison:
     """For a build that gave up precision. `limit` bounds the norm of the error, relatively."""
     exact = compare(actual, expected, math.inf)
     if actual.dtype != expected.dtype or actual.shape != expected.shape:

@@ -28,9 +28,7 @@ def read(given: Samples) -> list[Any]:
     return samples
 
 
-def inputs_for(
-    entries: Sequence[Entry], sample: Any, number: int
-) -> dict[str, list[torch.Tensor]]:
+def inputs_for(entries: Sequence[Entry], sample: Any, number: int) -> dict[str, list[torch.Tensor]]:
     """A sample's tensors, for each entry point that takes it. At least one must."""
     taken, refusals = {}, []
     for entry in entries:

@@ -51,9 +51,12 @@ wick_status_t wick_pack_int8_blocks(const wick_tensor_t* weight, const wick_tens
   return wick_op_pack_int8_blocks(weight, scales, out_packed);
 }
 
-AOTITorchError aoti_torch_cpu_wick_int8_block_linear(AtenTensorHandle input, AtenTensorHandle weight,
-    AtenTensorHandle* bias, AtenTensorHandle* residual, int64_t activation, double min, double max,
-    AtenTensorHandle* out_tensor) {
+AOTITorchError aoti_torch_cpu_wick_int8_block_linear(AtenTensorHandle input,
+                                                     AtenTensorHandle weight,
+                                                     AtenTensorHandle* bias,
+                                                     AtenTensorHandle* residual, int64_t activation,
+                                                     double min, double max,
+                                                     AtenTensorHandle* out_tensor) {
   const wick_epilogue_t epilogue = epilogue_of(residual, activation, min, max);
   return wick_op_int8_block_linear(input, weight, optional(bias), &epilogue, out_tensor);
 }
@@ -68,7 +71,8 @@ AOTITorchError aoti_torch_cpu_wick_int8_block_convolution(
                                          .dilation = {dilation, dilation_count},
                                          .groups = 1};
   const wick_epilogue_t epilogue = epilogue_of(residual, activation, min, max);
-  return wick_op_int8_block_convolution(input, weight, optional(bias), &options, &epilogue, out_tensor);
+  return wick_op_int8_block_convolution(input, weight, optional(bias), &options, &epilogue,
+                                        out_tensor);
 }
 
 wick_status_t wick_pack_int4(const wick_tensor_t* weight, const wick_tensor_t* scales,

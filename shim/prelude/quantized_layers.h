@@ -38,9 +38,12 @@ wick_status_t wick_pack_int8_blocks(const wick_tensor_t* weight, const wick_tens
                                     const int64_t* attributes, wick_tensor_t** out_packed);
 
 // Each block of 128 inputs, of one row or one pixel, gets 127 steps across its own range.
-AOTITorchError aoti_torch_cpu_wick_int8_block_linear(AtenTensorHandle input, AtenTensorHandle weight,
-    AtenTensorHandle* bias, AtenTensorHandle* residual, int64_t activation, double min, double max,
-    AtenTensorHandle* out_tensor);
+AOTITorchError aoti_torch_cpu_wick_int8_block_linear(AtenTensorHandle input,
+                                                     AtenTensorHandle weight,
+                                                     AtenTensorHandle* bias,
+                                                     AtenTensorHandle* residual, int64_t activation,
+                                                     double min, double max,
+                                                     AtenTensorHandle* out_tensor);
 AOTITorchError aoti_torch_cpu_wick_int8_block_convolution(
     AtenTensorHandle input, AtenTensorHandle weight, AtenTensorHandle* bias, const int64_t* stride,
     int64_t stride_count, const int64_t* padding, int64_t padding_count, const int64_t* dilation,

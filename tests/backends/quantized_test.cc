@@ -143,7 +143,8 @@ class Quantized : public LeakCheckedTest {
     }
   }
 
-  void ExpectSameInt8(const Convolution& c, const Tensor& x, wick_grid_t grid, const Tensor& weight) {
+  void ExpectSameInt8(const Convolution& c, const Tensor& x, wick_grid_t grid,
+                      const Tensor& weight) {
     const Tensor scales = Dense({c.out[4]}, 0.01F);
     const wick_tail_t tail = Tail(c.out);
     ExpectSame(c.out, [&](bool tuned, wick_tensor_t* out) {
@@ -226,9 +227,8 @@ TEST_F(Quantized, WinogradAtItsLimits) {
   }
   // These signs make the input's transform as large as it can be.
   const Convolution c = ThreeByThree({1, 1, 10, 10, 16}, 3, 0);
-  const Tensor x = Filled<float>(WICK_FLOAT32, c.in, [](int64_t i) {
-    return (i / 16 % 10 == 2) == (i / 160 == 2) ? 1 : -1;
-  });
+  const Tensor x = Filled<float>(
+      WICK_FLOAT32, c.in, [](int64_t i) { return (i / 16 % 10 == 2) == (i / 160 == 2) ? 1 : -1; });
   ExpectSameInt8(c, x, {0.001F, -255, 255}, Weight(c.WeightSizes(), 127));
 }
 
@@ -271,11 +271,13 @@ TEST_F(Quantized, EachAllocationMayFail) {
   const auto run = [&]() -> wick_status_t {
     Tensor packed, y;
     WICK_TRY(wick_op_pack_int8(filters.get(), scales.get(), Out(packed)));
-    WICK_TRY(wick_op_int8_convolution(x.get(), {}, packed.get(), scales.get(), &options, &kNothing, Out(y)));
+    WICK_TRY(wick_op_int8_convolution(x.get(), {}, packed.get(), scales.get(), &options, &kNothing,
+                                      Out(y)));
     WICK_TRY(wick_op_pack_int8(matrix.get(), scales.get(), Out(packed)));
     WICK_TRY(wick_op_int8_linear(x.get(), {}, packed.get(), nullptr, &kNothing, Out(y)));
     WICK_TRY(wick_op_pack_int8_blocks(filters.get(), scales.get(), Out(packed)));
-    WICK_TRY(wick_op_int8_block_convolution(x.get(), packed.get(), nullptr, &options, &kNothing, Out(y)));
+    WICK_TRY(wick_op_int8_block_convolution(x.get(), packed.get(), nullptr, &options, &kNothing,
+                                            Out(y)));
     WICK_TRY(wick_op_pack_int4(halves.get(), steps.get(), Out(packed)));
     WICK_TRY(wick_op_int4_linear(x.get(), packed.get(), nullptr, &kNothing, Out(y)));
     return wick_op_widen_integers(halves.get(), table.get(), Out(packed), Out(y));
@@ -301,11 +303,14 @@ TEST_F(Quantized, RefusalsNameTheRule) {
   };
   EXPECT_EQ(refusal(wick_op_int8_block_linear(x.get(), packed.get(), nullptr, &kNothing, Out(y))),
             "int8_block_linear: the weight was not packed for it");
-  EXPECT_EQ(refusal(wick_op_int8_linear(scales.get(), {}, packed.get(), nullptr, &kNothing, Out(y))),
-            "int8_linear: an input of [4]; its last size must be 32");
-  EXPECT_EQ(refusal(wick_op_int8_linear(x.get(), {1, 0, 256}, packed.get(), nullptr, &kNothing, Out(y))),
-            "int8_linear: the bounds must be either side of 0, and within 255 of it");
-  ASSERT_OK(wick_op_int8_linear(Dense({0, 32}).get(), {}, packed.get(), nullptr, &kNothing, Out(y)));
+  EXPECT_EQ(
+      refusal(wick_op_int8_linear(scales.get(), {}, packed.get(), nullptr, &kNothing, Out(y))),
+      "int8_linear: an input of [4]; its last size must be 32");
+  EXPECT_EQ(
+      refusal(wick_op_int8_linear(x.get(), {1, 0, 256}, packed.get(), nullptr, &kNothing, Out(y))),
+      "int8_linear: the bounds must be either side of 0, and within 255 of it");
+  ASSERT_OK(
+      wick_op_int8_linear(Dense({0, 32}).get(), {}, packed.get(), nullptr, &kNothing, Out(y)));
   EXPECT_EQ(SizesOf(y.get()), (Ints{0, 4}));
 }
 

@@ -79,7 +79,8 @@ wick_status_t wick_lite_int8_convolution(const wick_tensor_t* input, wick_grid_t
   float* y = wick_tensor_data(out);
   for (int64_t i = 0; i < input->sizes[0]; i++) {
     const float* x = (const float*)wick_tensor_data(input) + i * count;
-    const float step = round_to_grid(x, count, grid.step == 0.0F ? fit_grid(x, count, WICK_INT8_STEPS) : grid, image);
+    const float step = round_to_grid(
+        x, count, grid.step == 0.0F ? fit_grid(x, count, WICK_INT8_STEPS) : grid, image);
     for (int64_t pixel[WICK_AXES + 1] = {0}; pixel[0] == 0; wick_next_pixel(pixel, out->sizes)) {
       for (int64_t f = 0; f < filters; f++) {
         const int32_t sum = window_sum(input, image, window, pixel, weight + f * terms);
@@ -139,7 +140,8 @@ wick_status_t wick_lite_int8_block_convolution(const wick_tensor_t* input,
       if (source < 0) continue;
       add_blocks(x + source, channels, weight + tap * channels, taps * channels, y, filters);
     }
-    for (int64_t f = 0; f < filters; f++) y[f] = y[f] * scales[f] + (tail->bias ? tail->bias[f] : 0.0F);
+    for (int64_t f = 0; f < filters; f++)
+      y[f] = y[f] * scales[f] + (tail->bias ? tail->bias[f] : 0.0F);
   }
   wick_lite_finish(&tail->epilogue, out);
   return WICK_OK;

@@ -36,7 +36,8 @@ static char* pack_block(const int8_t* source, size_t count, size_t lane, char* b
   for (size_t i = 0; i < whole; i += LANE_INPUTS) {
     memcpy(block + i * LANES + lane * LANE_INPUTS, source + i, LANE_INPUTS);
   }
-  if (whole < count) memcpy(block + whole * LANES + lane * LANE_INPUTS, source + whole, count - whole);
+  if (whole < count)
+    memcpy(block + whole * LANES + lane * LANE_INPUTS, source + whole, count - whole);
   int32_t sum = 0;
   for (size_t i = 0; i < count; i++) sum += source[i];
   float* sums = (float*)(block + divide_up(count, RUN) * RUN * LANES);
@@ -120,7 +121,8 @@ static void round_pixels(const void* context, size_t thread, size_t index) {
   }
 }
 
-WICK_INLINE void add_run(size_t rows, const char* const* inputs, const char* weights, sums_t* sums) {
+WICK_INLINE void add_run(size_t rows, const char* const* inputs, const char* weights,
+                         sums_t* sums) {
 #ifdef HAS_BYTE_PRODUCTS
   words_t run[RUN_VECTORS];
   UNROLLED for (size_t v = 0; v < RUN_VECTORS; v++) run[v] = ((const words_t*)weights)[v];
@@ -194,7 +196,8 @@ static void find_window(const job_t* job, const int64_t* at, const char** taps) 
       for (int64_t k = 0; k < window->kernel[2]; k++, taps += TILE_ROWS) {
         const int64_t x = wick_window_source(window, 2, at[3], k, sizes[3]);
         const int64_t pixel = ((at[0] * sizes[1] + z) * sizes[2] + y) * sizes[3] + x;
-        *taps = job->rounded + ((z | y | x) < 0 ? job->input_pixels : (size_t)pixel) * job->pixel_bytes;
+        *taps =
+            job->rounded + ((z | y | x) < 0 ? job->input_pixels : (size_t)pixel) * job->pixel_bytes;
       }
     }
   }
@@ -220,7 +223,8 @@ static void run_task(const void* context, size_t thread, size_t index) {
       const vector_t scales = *(const vector_t*)panel;
       const vector_t bias = job->bias ? load_some(job->bias + column, outputs - column) : 0.0F;
       for (size_t i = 0; i < rows; i++) {
-        store_some(out + (pixel + i) * outputs + column, totals[i] * scales + bias, outputs - column);
+        store_some(out + (pixel + i) * outputs + column, totals[i] * scales + bias,
+                   outputs - column);
       }
     }
     ISA(finish)(&job->finish, out, pixel * outputs + task.column, rows,

@@ -64,10 +64,13 @@ WICK_INLINE void transform_input_line(const int16_t* in, size_t in_stride, int16
   const unsigned_words_t odd = d[3] - (d[1] << 2);
   const unsigned_words_t near_even = d[4] - d[2];
   const unsigned_words_t near_odd = d[3] - d[1];
-  const unsigned_words_t line[PATCH] = {
-      ((d[0] - d[2]) << 2) + near_even, even + odd, even - odd, near_even + (near_odd << 1),
-      near_even - (near_odd << 1),      d[5] - d[3] - (near_odd << 2)};
-  UNROLLED for (size_t i = 0; i < PATCH; i++) *(unsigned_words_t*)(out + i * out_stride) = line[i];
+  const unsigned_words_t line[PATCH] = {((d[0] - d[2]) << 2) + near_even,
+                                        even + odd,
+                                        even - odd,
+                                        near_even + (near_odd << 1),
+                                        near_even - (near_odd << 1),
+                                        d[5] - d[3] - (near_odd << 2)};
+  UNROLLED for (size_t i = 0; i < PATCH; i++) * (unsigned_words_t*)(out + i * out_stride) = line[i];
 }
 
 static void transform_input(const void* context, size_t thread, size_t patch) {

@@ -35,7 +35,8 @@ wick_status_t ISA(pack_int4)(const wick_tensor_t* weight, const wick_tensor_t* s
   const char* octet = wick_tensor_data(weight);
   const uint16_t* scale = wick_tensor_data(scales);
   for (size_t output = 0; output < outputs; output++) {
-    weight_group_t* panel = (weight_group_t*)wick_tensor_data(*out_packed) + output / LANES * groups;
+    weight_group_t* panel =
+        (weight_group_t*)wick_tensor_data(*out_packed) + output / LANES * groups;
     const size_t lane = output % LANES;
     if (lane == 0 && outputs - output < LANES) memset(panel, 0, groups * sizeof *panel);
     for (size_t group = 0; group < groups; group++) {

@@ -30,7 +30,8 @@ wick_status_t ISA(pack_int8)(const wick_tensor_t* weight, const wick_tensor_t* s
   const int last = weight->rank - 1;
   const size_t outputs = (size_t)weight->sizes[0];
   const size_t terms = (size_t)wick_tensor_numel(weight) / outputs;
-  const size_t row_length = (size_t)(weight->sizes[last] * (last > 1 ? weight->sizes[last - 1] : 1));
+  const size_t row_length =
+      (size_t)(weight->sizes[last] * (last > 1 ? weight->sizes[last - 1] : 1));
   int8_weights_t layout = {.kernel_rows = terms / row_length,
                            .row_pairs = divide_up(row_length, 2)};
   layout.panel_bytes = PANEL * (sizeof(float) + layout.kernel_rows * layout.row_pairs * 2);
@@ -118,7 +119,7 @@ __attribute__((noinline)) static void multiply(const job_t* job, const pixels_t*
 }
 
 static void store_tile(const int8_layer_t* layer, const pixels_t* pixels, size_t rows, size_t panel,
-                  const tile_t* tile) {
+                       const tile_t* tile) {
   const float* scales = panel_scales(layer->weights, panel);
   const size_t outputs = layer->outputs;
   for (size_t j = 0, column = panel * PANEL; j < PANEL_VECTORS && column < outputs;
@@ -159,8 +160,8 @@ static void run_task(const void* context, size_t thread, size_t index) {
       multiply(job, &pixels, rows, panel, &tile);
       store_tile(layer, &pixels, rows, panel, &tile);
     }
-    ISA(finish)(&layer->finish, layer->out, pixel * layer->outputs + task.column, rows, task.end_column - task.column,
-                layer->outputs);
+    ISA(finish)(&layer->finish, layer->out, pixel * layer->outputs + task.column, rows,
+                task.end_column - task.column, layer->outputs);
   }
 }
 

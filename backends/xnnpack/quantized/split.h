@@ -31,7 +31,8 @@ static inline tasks_t plan_tasks(const int64_t* sizes, size_t panel, size_t pane
   const size_t threads = wick_thread_count();
   const size_t for_cache = divide_up(panels, divide_up(TASK_WEIGHT_BYTES, panel_bytes));
   const size_t for_threads = threads > 1 ? divide_up(8 * threads, pixel_tasks) : 1;
-  const size_t columns = divide_up(panels, for_cache > for_threads ? for_cache : for_threads) * panel;
+  const size_t columns =
+      divide_up(panels, for_cache > for_threads ? for_cache : for_threads) * panel;
   // Whole cache lines, and whole vectors for the epilogue.
   tasks.task_columns = divide_up(columns, 32) * 32;
   tasks.count = pixel_tasks * divide_up(tasks.outputs, tasks.task_columns);

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -44,7 +44,9 @@ class _Compiled:
     calls: list[coverage.Call]
 
 
-def write(programs: Mapping[str, ExportedProgram], name: str, folder: Path, precision: Precision) -> None:
+def write(
+    programs: Mapping[str, ExportedProgram], name: str, folder: Path, precision: Precision
+) -> None:
     """`programs` are the entry points, by name."""
     with torch.no_grad(), warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -155,5 +157,7 @@ def _compile(graph: Graph, entry: Entry, assumed: guards.Assumptions) -> _Compil
     constants = {code.arguments[index]: constant for index, constant in placed.items()}
     constants |= {key: Constant(key, tensor) for key, tensor in code.constants.items()}
     body = assumed.checks(entry, inputs) + code.body
-    function = source.Function(entry, code.kernels, body, inputs, list(constants))
+    function = source.Function(
+        replace(entry, steps=code.steps), code.kernels, body, inputs, list(constants)
+    )
     return _Compiled(function, list(constants.values()), code.calls)

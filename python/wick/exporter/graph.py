@@ -88,6 +88,7 @@ class Graph:
             with before.graph.inserting_before(before):
                 node = before.graph.call_function(target, args, kwargs)
             node.meta["stack_trace"] = origin.meta.get("stack_trace")
+            node.meta["nn_module_stack"] = origin.meta.get("nn_module_stack") or {}
             fake_args, fake_kwargs = fx.node.map_arg((args, kwargs), value)
             # Without the Python dispatcher, some of ATen's own shape rules fix a dynamic size.
             with self.fake_mode, enable_python_dispatcher():

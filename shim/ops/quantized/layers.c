@@ -179,10 +179,12 @@ wick_status_t wick_op_pack_int8_blocks(const wick_tensor_t* weight, const wick_t
 wick_status_t wick_op_int8_block_linear(const wick_tensor_t* input, const wick_tensor_t* packed,
                                         const wick_tensor_t* bias, const wick_epilogue_t* epilogue,
                                         wick_tensor_t** out_result) {
-  static const wick_window_t point = {.kernel = {1, 1, 1}, .stride = {1, 1, 1}, .dilation = {1, 1, 1}};
+  static const wick_window_t point = {
+      .kernel = {1, 1, 1}, .stride = {1, 1, 1}, .dilation = {1, 1, 1}};
   *out_result = NULL;
   SCOPED_OPERANDS operands = {0};
-  WICK_TRY(prepare_linear("int8_block_linear", input, packed, for_int8_blocks, bias, epilogue, &operands));
+  WICK_TRY(prepare_linear("int8_block_linear", input, packed, for_int8_blocks, bias, epilogue,
+                          &operands));
   if (wick_tensor_numel(operands.result) > 0) {
     const wick_tensor_t rows = as_rows(operands.input);
     const wick_tensor_t results = as_rows(operands.result);
@@ -203,7 +205,8 @@ wick_status_t wick_op_int8_block_convolution(const wick_tensor_t* input,
   *out_result = NULL;
   wick_window_t window;
   SCOPED_OPERANDS operands = {0};
-  WICK_TRY(prepare_convolution(op, input, packed, for_int8_blocks, options, &window, &operands.result));
+  WICK_TRY(
+      prepare_convolution(op, input, packed, for_int8_blocks, options, &window, &operands.result));
   WICK_TRY(take_operands(op, input, bias, epilogue, &operands));
   if (wick_tensor_numel(operands.result) > 0) {
     const wick_tensor_t image = wick_with_three_axes(operands.input);

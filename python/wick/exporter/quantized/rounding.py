@@ -34,7 +34,9 @@ def to_int8(weight: Tensor, kind: Kind, moments: Moments | None = None) -> Integ
         reach = torch.cat([_reach(_hands(piece)).flatten(1).amax(1) for piece in pieces])
         scales = scales.maximum(reach / _HAND_LIMIT)
     if moments is not None:
-        values = channels_last(_round_in_turn(channels_first(weight) / scales[:, None], moments), weight)
+        values = channels_last(
+            _round_in_turn(channels_first(weight) / scales[:, None], moments), weight
+        )
     else:
         values = _round(rows, scales, -127, 127).view(weight.shape)
         if rows.shape[1] > weight.shape[-1]:
@@ -102,7 +104,9 @@ def _round_part(rows: Tensor, moment: Tensor) -> Tensor:
     # The damping stands for inputs unlike the samples.
     level = moment.diagonal().mean().clamp(min=_TINY)
     damped = moment.double() / level + 0.02 * torch.eye(len(moment))
-    factor = torch.linalg.cholesky(torch.cholesky_inverse(torch.linalg.cholesky(damped)), upper=True)
+    factor = torch.linalg.cholesky(
+        torch.cholesky_inverse(torch.linalg.cholesky(damped)), upper=True
+    )
     shares = (factor / factor.diagonal()[:, None]).float()
     columns = rows.T.clone(memory_format=torch.contiguous_format)
     for start in range(0, len(columns), 64):

@@ -220,7 +220,7 @@ def _without_permute(input: Any) -> Any:
 
 
 def _round_in_kernel(graph: Graph, layer: fx.Node) -> None:
-    """Reads the floats from before a quantize and dequantize pair, since the kernel does the same."""
+    """Skips a quantize and dequantize pair, since the kernel rounds in the same way."""
     input: Any = layer.args[0]
     step = _without_permute(input)
     if not _is_step(step, "dequantize") or not _is_step(step.args[0], "quantize"):
