@@ -48,11 +48,6 @@ _FORWARD_TESTS = {
 }
 
 
-# Wick adds the products in another order than ATen, as a GPU does, and the samples' sums cancel.
-# So the database's overrides for other devices count here.
-_SUMMED_AS_ON_OTHER_DEVICES = {"nn.functional.conv_transpose3d"}
-
-
 def tolerance(operator: str, dtype: str, result: torch.dtype) -> Tolerance:
     """For a result of dtype `result` from a sample of dtype `dtype`."""
     swept = getattr(torch, dtype)
@@ -68,7 +63,7 @@ def tolerance(operator: str, dtype: str, result: torch.dtype) -> Tolerance:
 
 def _overrides(info: Any, dtype: torch.dtype) -> Iterator[Tolerance]:
     for entry in getattr(info, "decorators", ()):
-        if hasattr(entry, "decorators") and not _applies(entry, info.full_name, dtype):
+        if hasattr(entry, "decorators") and not _applies(entry, dtype):
             continue
         for decorator in getattr(entry, "decorators", [entry]):
             if isinstance(decorator, toleranceOverride) and dtype in decorator.d:
@@ -77,10 +72,10 @@ def _overrides(info: Any, dtype: torch.dtype) -> Iterator[Tolerance]:
                 yield Tolerance(0, decorator.d[dtype])
 
 
-def _applies(entry: Any, operator: str, dtype: torch.dtype) -> bool:
+def _applies(entry: Any, dtype: torch.dtype) -> bool:
     return (
         bool(entry.active_if)
         and entry.cls_name in _FORWARD_TESTS
-        and (entry.device_type in (None, "cpu") or operator in _SUMMED_AS_ON_OTHER_DEVICES)
+        and entry.device_type in (None, "cpu")
         and (entry.dtypes is None or dtype in entry.dtypes)
     )
