@@ -8,7 +8,7 @@
 
 // Each sum is made in parts of at most this many terms. That keeps a part of a panel in the first
 // cache, and a long sum as accurate as BLAS's.
-enum { MOST_DEPTH = 384 };
+enum { MOST_DEPTH = 256 };
 
 typedef struct {
   size_t first;

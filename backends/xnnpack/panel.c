@@ -11,16 +11,15 @@ _Static_assert(MR <= 7 && MR * VECTORS <= MOST_SUMS && ROW_PANELS * VECTORS <= M
 
 // A tile has `rows` by `vectors` sums. Both are constants, so that the sums stay in registers.
 
-WICK_INLINE void start_tile(size_t rows, size_t vectors, const float* bias, size_t panel_stride,
-                            vector_t* sums) {
-  UNROLLED for (size_t j = 0; j < vectors; j++) {
-    const vector_t start = bias ? load(bias + j / VECTORS * panel_stride + j % VECTORS * LANES) : 0;
-    UNROLLED for (size_t i = 0; i < rows; i++) sums[i * vectors + j] = start;
+// The bias comes last: a sum that started from a large one would round coarsely at every step.
+WICK_INLINE void finish_tile(size_t rows, size_t vectors, const panel_t* panel, size_t panel_stride,
+                             size_t first, vector_t* sums) {
+  if (panel->bias) {
+    UNROLLED for (size_t j = 0; j < vectors; j++) {
+      const vector_t bias = load(panel->bias + j / VECTORS * panel_stride + j % VECTORS * LANES);
+      UNROLLED for (size_t i = 0; i < rows; i++) sums[i * vectors + j] += bias;
+    }
   }
-}
-
-WICK_INLINE void finish_tile(size_t rows, size_t vectors, const panel_t* panel, size_t first,
-                             vector_t* sums) {
   const size_t stride = panel->out_stride;
   if (panel->addend) {
     const float* addend = panel->addend + first;
@@ -55,12 +54,19 @@ WICK_INLINE void add_products(size_t rows, const float* const* a, const float* w
   }
 }
 
-// Each tile fetches this share of the next weights.
+// The first few tiles of a panel each fetch a share of the next one's weights.
+#ifdef __wasm__
+// There is no hint, so it loads them, slowly enough for the processor's own prefetcher to lead.
+enum { FETCHING_TILES = 16 };
+WICK_INLINE void fetch_from_memory(const float* address) { (void)*(const volatile char*)address; }
+#else
 enum { FETCHING_TILES = 8 };
+WICK_INLINE void fetch_from_memory(const float* address) { __builtin_prefetch(address, 0, 2); }
+#endif
 
 WICK_INLINE void multiply_tile(size_t rows, const panel_t* panel, size_t row, const float* fetch) {
   vector_t sums[MOST_SUMS];
-  start_tile(rows, VECTORS, panel->bias, 0, sums);
+  UNROLLED for (size_t i = 0; i < rows * VECTORS; i++) sums[i] = 0;
   const float* a[MR];
   UNROLLED for (size_t i = 0; i < rows; i++) a[i] = panel->a + (row + i) * panel->a_stride;
   const float* weights = panel->weights;
@@ -68,7 +74,7 @@ WICK_INLINE void multiply_tile(size_t rows, const panel_t* panel, size_t row, co
   // which would spill registers and halve the speed.
 #pragma clang loop unroll(disable)
   for (size_t left = panel->depth; left;) {
-    __builtin_prefetch(fetch, 0, 2);
+    fetch_from_memory(fetch);
     fetch += UNROLLING * NR / FETCHING_TILES;
     add_products(rows, a, weights, 0, sums);
     if (left == 1) break;
@@ -86,7 +92,7 @@ WICK_INLINE void multiply_tile(size_t rows, const panel_t* panel, size_t row, co
       OPAQUE(a[i]);
     }
   }
-  finish_tile(rows, VECTORS, panel, row * panel->out_stride, sums);
+  finish_tile(rows, VECTORS, panel, 0, row * panel->out_stride, sums);
 }
 
 // Functions of their own, reached through a table so that no tool inlines them: a WebAssembly
@@ -153,7 +159,7 @@ void ISA(multiply_panel)(const panel_t* panel) {
 void ISA(multiply_row)(const panel_t* panel, size_t panel_stride) {
   enum { WIDTH = ROW_PANELS * VECTORS };
   vector_t sums[MOST_SUMS];
-  start_tile(1, WIDTH, panel->bias, panel_stride, sums);
+  UNROLLED for (size_t j = 0; j < WIDTH; j++) sums[j] = 0;
   const float* weights = panel->weights;
 #pragma clang loop unroll(disable)
   for (size_t step = 0; step < panel->depth; step++, weights += NR) {
@@ -163,5 +169,5 @@ void ISA(multiply_row)(const panel_t* panel, size_t panel_stride) {
       sums[j] = multiply_add(factor, weight, sums[j]);
     }
   }
-  finish_tile(1, WIDTH, panel, 0, sums);
+  finish_tile(1, WIDTH, panel, panel_stride, 0, sums);
 }

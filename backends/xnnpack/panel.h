@@ -5,7 +5,7 @@
 
 #include "backends/xnnpack/microkernels.h"
 
-// out = clamp(bias + a * weights + addend). Strides count elements.
+// out = clamp(a * weights + bias + addend). Strides count elements.
 typedef struct {
   const float* a;
   size_t a_stride;
@@ -18,7 +18,7 @@ typedef struct {
   size_t out_stride;
   size_t columns;                            // At most NR.
   const union xnn_f32_minmax_params* clamp;  // May be NULL.
-  const float* next_weights;                 // NULL, or what to fetch from memory meanwhile.
+  const float* next_weights;                 // NULL, or as many more to fetch meanwhile.
 } panel_t;
 
 void ISA(multiply_panel)(const panel_t* panel);

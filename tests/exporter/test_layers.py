@@ -134,3 +134,12 @@ def test_weights_of_each_width_open_in_safetensors(tmp_path, target):
     assert_matches(built(model, (x,), tmp_path, target)(x), model(x))
     stored = {key.partition(":")[2]: t for key, t in load_file(tmp_path / WEIGHTS_FILE).items()}
     torch.testing.assert_close(stored, weights, rtol=0, atol=0)
+
+
+def test_a_large_bias_does_not_coarsen_the_sum(tmp_path):
+    layer, x = nn.Linear(384, 80), randn(7, 384)
+    nn.init.constant_(layer.bias, 1500.0)
+    exact = F.linear(x.double(), layer.weight.double(), layer.bias.double())
+    # Half a unit in the last place, and a little for the sum itself.
+    bound = 0.55 * 2.0**-13
+    assert (built(layer, (x,), tmp_path)(x) - exact).abs().max() < bound
