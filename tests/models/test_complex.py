@@ -50,6 +50,7 @@ def test_every_transform_of_real_input_at_any_length(check, target):
     def forward(m, x):
         return {name: getattr(torch.fft, name)(x) for name in names} | {
             "padded": torch.fft.rfft(x, n=74, dim=1, norm="ortho"),
+            "orthonormal": torch.fft.ifft(torch.fft.rfft2(x, norm="ortho"), norm="ortho"),
             "trimmed": torch.fft.irfftn(x, s=(3, 5), dim=(2, 0), norm="forward"),
             "integers": torch.fft.fft((x * 9).long()),
             "double": torch.fft.ifft(x.double(), dim=0),
