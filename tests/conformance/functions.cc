@@ -90,6 +90,7 @@ const std::map<std::string_view, Function>& AllFunctions() {
       FUNCTION(aoti_torch_cpu_wick_max_pool),
       FUNCTION(aoti_torch_cpu_wick_average_pool),
       FUNCTION(aoti_torch_cpu_wick_attention),
+      FUNCTION(aoti_torch_cpu_wick_cached_attention),
       WICK_DTYPES(DTYPE)
 #include "wick_operators.def"
   };

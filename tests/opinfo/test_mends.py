@@ -44,7 +44,20 @@ def write_through_view(x):
     return y
 
 
+def sample_everywhere(image, grid):
+    return [
+        F.grid_sample(image, grid, mode, padding, align_corners=padding == "border")
+        for mode in ("bilinear", "nearest")
+        for padding in ("zeros", "border", "reflection")
+    ]
+
+
 EXACT = {
+    "coordinates that are not finite": (
+        sample_everywhere,
+        torch.arange(1.0, 16).view(1, 1, 3, 5),
+        torch.tensor([[[[torch.nan, 0], [0, torch.nan], [torch.inf, 0], [0, -torch.inf], [0, 0]]]]),
+    ),
     "round trip through half": (lambda x: x.half().float() * 3, ramp(40)),
     "round trip through bfloat16": (lambda x: (x * 3).bfloat16().float() + 1, ramp(40)),
     "each half step rounds": (lambda x: (x + 2048) - 2048, ramp(40).half()),

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch._decomp import decomposition_table
 from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols, statically_known_true
 from torch.utils._pytree import tree_leaves, tree_map_only
 
@@ -188,6 +189,20 @@ def _floor_divide(self: Any, other: Any) -> Any:
     whole = nearly_whole.floor()
     whole = whole + (nearly_whole - whole > 0.5).to(wide)
     return torch.where(b == 0, a / b, whole.copysign(a / b)).to(dtype)
+
+
+@_decomposes("aten.grid_sampler_2d.default")
+def _grid_sample(image: Tensor, grid: Tensor, mode: int, padding: int, align_corners: bool) -> Any:
+    """Inductor gives 0 at a coordinate that is not finite."""
+    bilinear, bicubic, zeros, border = 0, 2, 0, 1
+    if mode == bicubic or (padding == zeros and mode != bilinear):
+        return NotImplemented
+    sample = decomposition_table[aten.grid_sampler_2d.default]
+    if padding == zeros:
+        result = sample(image, grid, mode, padding, align_corners)
+        return result.where((grid[..., 0].isfinite() & grid[..., 1].isfinite())[:, None], math.nan)
+    kept = ~grid.isnan() if padding == border else grid.isfinite()
+    return sample(image, grid.where(kept, -1), mode, padding, align_corners)
 
 
 def _work_in_float32(operator: Any) -> None:

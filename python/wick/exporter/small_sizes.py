@@ -8,6 +8,7 @@ again here at the small sizes, on tensors that have no data.
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,9 @@ from torch.utils._pytree import tree_leaves, tree_map
 
 # It stands for a size that depends on the data.
 _ANY_SIZE = 3
+
+# They are tried from the largest sizes down.
+_MOST_TRIALS = 250
 
 _SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
 
@@ -61,10 +65,14 @@ class _Step:
             return False
 
     @functools.cached_property
-    def symbols(self) -> set[sympy.Symbol]:
+    def sizes(self) -> list[sympy.Basic]:
         leaves = tree_leaves(self.arguments)
         parts = (part for leaf in leaves for part in getattr(leaf, "shape", [leaf]))
-        return {s for part in parts if isinstance(part, sympy.Basic) for s in part.free_symbols}
+        return list(dict.fromkeys(part for part in parts if isinstance(part, sympy.Basic)))
+
+    @functools.cached_property
+    def symbols(self) -> set[sympy.Symbol]:
+        return {symbol for size in self.sizes for symbol in size.free_symbols}
 
 
 def rules(module: fx.GraphModule, examples: Sizes, least: Sizes) -> Iterator[tuple[Any, str]]:
@@ -80,6 +88,26 @@ def rules(module: fx.GraphModule, examples: Sizes, least: Sizes) -> Iterator[tup
             for group in [[s] for s in alone] or [list(small)]:
                 differences = (sympy.Ne(s, size, evaluate=False) for s in group)
                 yield sympy.Or(*differences), str(step.operator)
+        for size in step.sizes:
+            if (bound := _joint_bound(step, size, examples, least)) is not None:
+                yield sympy.Gt(size, bound, evaluate=False), str(step.operator)
+
+
+def _joint_bound(step: _Step, size: sympy.Basic, examples: Sizes, least: Sizes) -> int | None:
+    """The largest value of a size such as `a + b` that the step cannot take, if there is one."""
+    symbols = sorted(size.free_symbols, key=str)
+    if len(symbols) < 2 or not isinstance(size, sympy.Expr) or not set(symbols) <= least.keys():
+        return None
+    assumed = {s: sympy.Integer(max(least[s], 2)) for s in symbols}
+    # One way to reach each value below the lowest that tracing foresaw.
+    ways: dict[int, Sizes] = {}
+    choices = (sorted({least[s], max(least[s], 1), assumed[s]}, reverse=True) for s in symbols)
+    for values in itertools.islice(itertools.product(*choices), _MOST_TRIALS):
+        way = dict(zip(symbols, map(sympy.Integer, values), strict=True))
+        if (value := size.xreplace(way)).is_Integer and value < size.xreplace(assumed):
+            ways.setdefault(int(value), way)
+    failing = [value for value, way in ways.items() if not step.holds({**examples, **way})]
+    return max(failing) if failing and step.holds({**examples, **assumed}) else None
 
 
 def _distinct_steps(module: fx.GraphModule) -> Iterator[_Step]:

@@ -23,6 +23,11 @@ def _oracle(query, key, value, mask, causal, scale):
 
 
 _attention = Function("aoti_torch_cpu_wick_attention", _oracle, rounds=True)
+_cached = Function(
+    "aoti_torch_cpu_wick_cached_attention",
+    lambda query, key, value, mask, scale: _oracle(query, key, value, mask, False, scale),
+    rounds=True,
+)
 
 
 def attention(
@@ -42,8 +47,8 @@ def qkv(queries: int, keys: int, features: int = 4, outputs: int = 3) -> tuple[I
 
 def _sizes() -> Iterator[Call]:
     for causal in (False, True):
-        # Queries go 16, 20 or 28 at a time.
-        for queries in (*ROWS, 16, 17, 20, 21, 28, 29, 57):
+        # Queries go up to 30, 36 or 42 at a time.
+        for queries in (*ROWS, 30, 31, 36, 37, 42, 43):
             yield attention(*qkv(queries, 19), causal=causal)
         yield from (attention(*qkv(9, keys), causal=causal) for keys in COLUMNS)
         yield attention(*qkv(70, 70, 3, 2), causal=causal)
@@ -100,6 +105,18 @@ def _not_finite() -> Iterator[Call]:
             yield attention(q, k.patched({9: value}), v, t(9, keys, dtype=torch.bool))
 
 
+def _caches() -> Iterator[Call]:
+    lowest = torch.finfo(torch.float32).min
+    for queries, features in [(1, 16), (3, 4)]:
+        q, k, v = t(1, 2, queries, features), t(1, 1, 21, features), t(1, 1, 21, features)
+        for hidden, shown in [(False, True), (-inf, 0.0), (lowest, 0.0)]:
+            for used in (0, 1, 8, 13, 21):
+                rows = [[shown if j < used - i else hidden for j in range(21)] for i in range(3)]
+                yield _cached(q, k, v, exactly(rows[:queries]), 0.5)
+        yield _cached(q, k, v, t(21, queries, dtype=torch.bool).mT, 0.5)
+        yield _cached(q, k, v, t(1, 2, 1, 1, dtype=torch.bool), 0.5)
+
+
 def _refusals() -> Iterator[Call]:
     q, k, v = qkv(2, 3)
     rule = "batch and features must match, and the keys' heads must divide the queries'"
@@ -129,5 +146,5 @@ def _refusals() -> Iterator[Call]:
 
 
 def cases() -> Iterator[Call]:
-    for rows in (_sizes, _masks, _strides, _not_finite, _refusals):
+    for rows in (_sizes, _masks, _strides, _not_finite, _caches, _refusals):
         yield from rows()
