@@ -1,5 +1,5 @@
-// The tuned backend agrees with the portable one over random shapes, strides and attributes. The
-// conformance suite holds both to PyTorch. WICK_SEED chooses other cases.
+// The tuned backend agrees with the portable one over random shapes, strides and attributes. Odd
+// rounds run on threads. The conformance suite holds both to PyTorch. WICK_SEED chooses other cases.
 
 #include <algorithm>
 #include <cmath>
@@ -9,6 +9,7 @@
 
 #include "backends/aten_lite/aten_lite.h"
 #include "backends/xnnpack/xnnpack_backend.h"
+#include "shim/core/pool.h"
 #include "tests/support/status.h"
 #include "tests/support/tensors.h"
 #include "tests/support/test_allocator.h"
@@ -24,7 +25,12 @@ class Agreement : public LeakCheckedTest {
   void Repeat(Round round, uint32_t rounds = kRounds) {
     const char* given = std::getenv("WICK_SEED");
     const uint32_t first = given ? static_cast<uint32_t>(std::strtoul(given, nullptr, 10)) : 0;
+    wick_pool_t* pool = nullptr;
+#ifndef __wasm__  // There the workers come from the web runtime.
+    ASSERT_OK(wick_pool_create(3, &pool));
+#endif
     for (uint32_t i = 0; i < rounds && !HasFailure(); i++) {
+      wick_pool_enter((first + i) % 2 ? pool : nullptr);
       SCOPED_TRACE("replay with --test_env=WICK_SEED=" + std::to_string(first + i));
       for (int isas = 1; isas <= wick_xnn_isa_count(); isas++) {
         wick_xnn_limit_isas(isas);
@@ -32,6 +38,8 @@ class Agreement : public LeakCheckedTest {
         round();
       }
     }
+    wick_pool_enter(nullptr);
+    wick_pool_destroy(pool);
   }
 
   // Not a standard distribution, whose numbers differ between C++ libraries.
