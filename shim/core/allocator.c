@@ -1,4 +1,4 @@
-// For madvise.
+// For mmap and madvise.
 #define _DEFAULT_SOURCE  // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 #include "shim/core/allocator.h"
@@ -8,6 +8,7 @@
 #include <string.h>
 #ifdef __linux__
 #include <sys/mman.h>
+#include <unistd.h>
 #endif
 
 #include "shim/core/status.h"
@@ -34,19 +35,44 @@ wick_status_t wick_set_allocator(const wick_allocator_t* allocator) {
 
 static size_t padded(size_t bytes) { return wick_round_up(bytes ? bytes : 1, WICK_ALIGNMENT); }
 
+// Large blocks get pages of their own, which go straight back to the system. Huge ones load faster,
+// and spare a pass over the weights its page-table walks. Sanitizers watch only the C library's heap.
+#if defined(__linux__) && !__has_feature(address_sanitizer)
+
+enum { HUGE_PAGE = 2 << 20 };
+
 static void* allocate_by_default(size_t bytes) {
-#ifdef __linux__
-  // Huge pages load faster, and spare a pass over the weights its page-table walks. Only whole ones
-  // are asked for, so they cost no memory.
-  const size_t huge_page = (size_t)2 << 20;
-  void* pointer = NULL;
-  if (bytes >= huge_page && posix_memalign(&pointer, huge_page, bytes) == 0) {
-    (void)madvise(pointer, bytes / huge_page * huge_page, MADV_HUGEPAGE);
-    return pointer;
-  }
-#endif
-  return aligned_alloc(WICK_ALIGNMENT, bytes);
+  if (bytes < HUGE_PAGE) return aligned_alloc(WICK_ALIGNMENT, bytes);
+  if (bytes > WICK_MAX_BYTES) return NULL;
+  const size_t length = wick_round_up(bytes, (size_t)getpagesize());
+  char* const start =
+      mmap(NULL, length + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) return NULL;
+  const size_t skipped = -(uintptr_t)start % HUGE_PAGE;
+  if (skipped) munmap(start, skipped);
+  munmap(start + skipped + length, HUGE_PAGE - skipped);
+  madvise(start + skipped, length, MADV_HUGEPAGE);
+  return start + skipped;
 }
+
+static void release_by_default(void* pointer, size_t bytes) {
+  if (bytes < HUGE_PAGE) {
+    free(pointer);
+  } else {
+    munmap(pointer, bytes);
+  }
+}
+
+#else
+
+static void* allocate_by_default(size_t bytes) { return aligned_alloc(WICK_ALIGNMENT, bytes); }
+
+static void release_by_default(void* pointer, size_t bytes) {
+  (void)bytes;
+  free(pointer);
+}
+
+#endif
 
 void* wick_allocate(size_t bytes) {
   if (bytes > SIZE_MAX - WICK_ALIGNMENT) {
@@ -80,7 +106,7 @@ void wick_deallocate(void* pointer, size_t bytes) {
   if (host.release) {
     host.release(host.context, pointer, bytes);
   } else {
-    free(pointer);
+    release_by_default(pointer, bytes);
   }
   atomic_fetch_sub(&held_bytes, bytes);
 }

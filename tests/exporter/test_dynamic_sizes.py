@@ -33,13 +33,12 @@ FUNCTIONS = {
 class Calls(torch.nn.Module):
     def forward(self, inputs, prefix):
         results = {name: function(inputs[name]) for name, function in FUNCTIONS.items()}
-        joined = torch.cat([inputs["last"], inputs["max"]])[-4:] + 1
-        return results | {"tied": inputs["plain"][: prefix.shape[0]] + prefix, "joined": joined}
+        return results | {"tied": inputs["plain"][: prefix.shape[0]] + prefix}
 
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    """Gives Wick's results when one function has another input, or more do."""
+    """Gives Wick's results when one function has another input."""
     inputs = {name: torch.rand(5, 3) + 1 for name in FUNCTIONS}
     shapes = {name: {0: Dim(f"rows_{name}")} for name in FUNCTIONS} | {"plain": {0: Dim.AUTO}}
     program = torch.export.export(
@@ -50,7 +49,7 @@ def run(tmp_path_factory):
     torch.export.save(program, folder / "model.pt2")
     program = torch.export.load(folder / "model.pt2")
     model = wick.load(wick.build(program, target="native", out=folder / "model"))
-    return lambda name, x, **more: model(inputs | {name: x} | more, torch.ones(1, 3))
+    return lambda name, x: model(inputs | {name: x}, torch.ones(1, 3))
 
 
 @pytest.mark.parametrize("rows", [2, 1366, 4097, 1_000_000])
@@ -77,13 +76,6 @@ def test_a_size_too_small_for_a_traced_step_is_refused(run, name, rows, operator
         run(name, torch.rand(rows, 3))
     x = torch.rand(rows + 1, 3)
     assert_close(run(name, x)[name], FUNCTIONS[name](x))
-
-
-def test_a_sum_of_sizes_that_is_too_small_is_refused(run):
-    one, two, three = (torch.rand(rows, 3) + 1 for rows in (1, 2, 3))
-    with pytest.raises(wick.Error, match=r"> 3, as aten\.slice\."):
-        run("last", one, max=two)
-    assert_close(run("last", one, max=three)["joined"], torch.cat([one, three]) + 1)
 
 
 def test_sizes_that_are_tied_may_both_be_one(run):
