@@ -7,6 +7,8 @@ from torch.export import Dim
 from torch.testing import assert_close
 
 import wick
+from tests.harness import built
+from tests.models.cases import net
 
 
 def sums(x):
@@ -76,6 +78,15 @@ def test_a_size_too_small_for_a_traced_step_is_refused(run, name, rows, operator
         run(name, torch.rand(rows, 3))
     x = torch.rand(rows + 1, 3)
     assert_close(run(name, x)[name], FUNCTIONS[name](x))
+
+
+def test_a_sum_of_sizes_that_is_too_small_is_refused(tmp_path):
+    model = net(lambda m, a, b: torch.cat([a, b])[-4:] + 1)
+    one, two, three = (torch.rand(rows, 3) for rows in (1, 2, 3))
+    loaded = built(model, (three, three + 1), tmp_path, dynamic_shapes=[{0: Dim.AUTO}] * 2)
+    with pytest.raises(wick.Error, match=r"> 3, as aten\.slice\."):
+        loaded(one, two)
+    assert_close(loaded(one, three), model(one, three))
 
 
 def test_sizes_that_are_tied_may_both_be_one(run):

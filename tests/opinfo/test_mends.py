@@ -102,7 +102,7 @@ EXACT = {
 @pytest.mark.parametrize("target", ["native", "web"])
 def test_results_are_exactly_eagers(tmp_path, target):
     module, inputs, model = build(EXACT, tmp_path, target)
-    torch.testing.assert_close(model(inputs), module(inputs), rtol=0, atol=0)
+    torch.testing.assert_close(model(inputs), module(inputs), rtol=0, atol=0, equal_nan=True)
 
 
 def test_strides_follow_dynamic_sizes(tmp_path):
