@@ -1,8 +1,4 @@
-// The tuned CPU backend: XNNPACK's microkernels, driven by Wick.
-//
-// XNNPACK's own operators keep packed weights and per-shape state in one object, and take no
-// residual, GELU or strided operand. Driving the microkernels lets instances share weights, fuses
-// those steps, and links a few kernels in place of every dtype's.
+// The tuned CPU backend. docs/architecture.md has its methods, and how much of XNNPACK it uses.
 
 #ifndef WICK_BACKENDS_XNNPACK_XNNPACK_BACKEND_H_
 #define WICK_BACKENDS_XNNPACK_XNNPACK_BACKEND_H_
