@@ -8,6 +8,7 @@ int4 it is MatMulNBits' accuracy_level.
 from __future__ import annotations
 
 import dataclasses
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -21,14 +22,26 @@ from onnxscript.rewriter.ort_fusions import optimize_for_ort
 
 from bench.convert import Recipe
 from bench.convert.flat import flat
-from bench.decoder import PeerStep
+from bench.decoder import Decoder, PeerStep
 from bench.models import MODELS
 
 INT4_GROUP = 32
 
 
 class _Step(PeerStep):
-    """GroupQueryAttention reads only the used part, and writes in place if it is bound so."""
+    """GroupQueryAttention reads only the used part, and writes in place if it is bound so.
+
+    It also rotates queries and keys, for a model that does, so transformers must not.
+    """
+
+    def __init__(self, decoder: Decoder) -> None:
+        super().__init__(decoder)
+        self.rotation: list[torch.Tensor] = []
+        if rotary := getattr(self.network.base_model, "rotary_emb", None):
+            tables = rotary(torch.zeros(1), torch.arange(self.capacity)[None])
+            self.rotation = [table[0, :, : self.head_size // 2].clone() for table in tables]
+            code = vars(sys.modules[type(self.network).__module__])
+            code["apply_rotary_pos_emb"] = lambda query, key, *_: (query, key)
 
     def forward(self, token: torch.Tensor, position: torch.Tensor, *cache: torch.Tensor) -> Any:
         used = position.int()
@@ -36,12 +49,16 @@ class _Step(PeerStep):
         updated: list[torch.Tensor] = []
 
         def attend(layer: int, *new: torch.Tensor) -> torch.Tensor:
-            query, key, value = (tensor.reshape(1, 1, -1) for tensor in new)
+            query, key, value = (tensor.transpose(1, 2).flatten(2) for tensor in new)
             past = cache[2 * layer : 2 * layer + 2]
             result, *present = torch.onnx.ops.symbolic_multi_out(
                 "com.microsoft::GroupQueryAttention",
-                [query, key, value, *past, used, total],
-                {"num_heads": new[0].shape[1], "kv_num_heads": self.heads},
+                [query, key, value, *past, used, total, *self.rotation],
+                {
+                    "num_heads": new[0].shape[1],
+                    "kv_num_heads": self.heads,
+                    "do_rotary": int(bool(self.rotation)),
+                },
                 dtypes=[torch.float32] * 3,
                 shapes=[tensor.shape for tensor in (query, *past)],
                 version=1,
@@ -99,23 +116,23 @@ def _quantize_to_int8(name: str, source: Path, weights: str, path: Path) -> None
         if weights == "u8"
         else quantization.QuantType.QInt8,
     }
-    samples = MODELS[name].calibration()
-    if samples is None:
-        extra = {"DefaultTensorType": onnx.TensorProto.FLOAT}
-        quantization.quantize_dynamic(onnx.load(source), path, extra_options=extra, **options)
-        return
-    names = [value.name for value in onnx_ir.load(source).graph.inputs]
-    feeds = [
-        {str(key): tensor.numpy() for key, tensor in zip(names, sample.values(), strict=True)}
-        for sample in samples
-    ]
     with tempfile.TemporaryDirectory() as scratch:
+        # This folds constants, without which fused attention would stay in floats.
         prepared = Path(scratch, "model.onnx")
         quantization.quant_pre_process(source, prepared, skip_symbolic_shape=True)
-        activations = quantization.QuantType.QUInt8
-        quantization.quantize_static(
-            prepared, path, _Samples(feeds), activation_type=activations, **options
-        )
+        if samples := MODELS[name].calibration():
+            names = [value.name for value in onnx.load(prepared).graph.input]
+            feeds = [
+                {key: tensor.numpy() for key, tensor in zip(names, sample.values(), strict=True)}
+                for sample in samples
+            ]
+            activations = quantization.QuantType.QUInt8
+            quantization.quantize_static(
+                prepared, path, _Samples(feeds), activation_type=activations, **options
+            )
+        else:
+            extra = {"DefaultTensorType": onnx.TensorProto.FLOAT}
+            quantization.quantize_dynamic(prepared, path, extra_options=extra, **options)
 
 
 def _quantize_to_int4(source: Path, accuracy_level: int, path: Path) -> None:
