@@ -30,7 +30,7 @@
 #include <emscripten/threading.h>
 
 #include "shim/core/web_workers.h"
-#define PTHREADPOOL_SPIN_WAIT_ITERATIONS 200000
+#define PTHREADPOOL_SPIN_WAIT_ITERATIONS 50000
 #define emscripten_futex_wait(address, value, timeout) wick_worker_wait(address, value)
 #define emscripten_futex_wake(address, count) wick_worker_wake(address)
 #define START_THREAD wick_worker_start

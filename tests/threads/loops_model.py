@@ -23,6 +23,7 @@ class Loops(nn.Module):
             "softmax": (x * 2).softmax(-1),
             "gelu": nn.functional.gelu(x + 1),
             "transposed": x.transpose(1, 2).contiguous(),
+            "padded": nn.functional.pad(x.sign(), (1, 2, 3, 0), value=5),
             "quotients": ids[..., None] * 1000 // divisors,
             # Each row is added to many times.
             "scattered": torch.zeros(ROWS, FEATURES).index_add(0, flat, x.flatten(0, 1) * 3),

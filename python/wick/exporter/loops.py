@@ -36,6 +36,8 @@ _BUFFER_POINTER = re.compile(r".+\* (\w+) = buf_\1\.get\(\);")
 _STORE = re.compile(r"(\w+)\[(.*)\] (\+?)= .*;")
 _VALUE = re.compile(r"auto (tmp\d+) = (.*);")
 _INDEX_CHECK = re.compile(r"if \(.*\) wick::refuse_index\(.*\);")
+_LAMBDA = re.compile(r"\[&\](\(\))?$")
+_INLINE = "__attribute__((always_inline))"
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 # Workers may not allocate, and these may.
 _ALLOCATES = re.compile(r"Helper<|std::vector|make_unique|\bnew\b")
@@ -121,6 +123,8 @@ def _share(nest: _Block, aliases: list[str]) -> _Block:
     step_cost = _sum_text(_cost(shared[-1].items)) if shared else "0"
 
     for block in list(body.blocks()):
+        # With a call from each version, clang might no longer inline a masked load's lambda.
+        block.head = [_LAMBDA.sub(f"[&]() {_INLINE}", line) for line in block.head]
         loop = _hoist_invariants(block)
         shared = [loop if each is block else each for each in shared]
     _narrow_to_part(shared)
@@ -128,7 +132,7 @@ def _share(nest: _Block, aliases: list[str]) -> _Block:
     scratch = " + ".join(f"wick::room<{each[1]}>({each[3]})" for each in buffers) or "0"
     takes = [f"auto {each[2]} = part.take<{each[1]}>({each[3]});" for each in buffers]
     call = f"wick::share({' * '.join(sizes) or 1}, {step_cost}, {scratch},"
-    head = [call, "            [=](wick::Part part) __attribute__((always_inline))"]
+    head = [call, f"            [=](wick::Part part) {_INLINE}"]
     # Declared again inside, where clang can see that they are the same pointers.
     return _Block(head, [*aliases, *takes, *body.items], "});")
 
