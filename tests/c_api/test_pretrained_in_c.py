@@ -36,9 +36,9 @@ def test_the_manuals_example_links_two_models(pretrained_build, tmp_path):
     manual = (workspace.ROOT / "docs/c.md").read_text()
     (tmp_path / "main.c").write_text(re.search(r"```c\n(.*?)```", manual, re.DOTALL)[1])
     resnet, minilm = (pretrained_build(name, "native") for name in ("resnet18", "minilm"))
-    libraries = ["-Wl,-u,minilm_program", minilm / "libminilm.a", resnet / "libresnet18.a", "-lm"]
+    libraries = ["-Wl,-u,minilm_program", minilm / "libminilm.a", resnet / "libresnet18.a"]
     flags = ["-std=c11", "-Wall", "-Werror", "-I", resnet, "-Wl,--gc-sections"]
-    command = [*programs.users_compiler(), *flags, "main.c", *libraries]
+    command = [*programs.users_compiler(), *flags, "main.c", *libraries, "-lm", "-pthread"]
     subprocess.run(command, cwd=tmp_path, check=True)
 
     printed = subprocess.check_output([tmp_path / "a.out", resnet / WEIGHTS_FILE], text=True)

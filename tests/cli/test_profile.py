@@ -12,7 +12,7 @@ from torch import nn
 import wick
 from wick.manifest import Manifest
 
-MODULE = "</b>\x1b[2J*/"
+MODULE = "</b>\x1bc*/"
 
 
 class Block(nn.Module):
