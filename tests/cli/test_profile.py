@@ -1,6 +1,7 @@
 """`wick profile` names each step and its source line. No test here depends on a time."""
 
 import inspect
+import itertools
 import json
 import re
 from pathlib import Path
@@ -45,7 +46,7 @@ def place(code):
 @pytest.fixture(scope="module")
 def pt2(tmp_path_factory):
     path = tmp_path_factory.mktemp("profile") / "repeats.pt2"
-    shapes = ({0: 2 * torch.export.Dim("pairs", min=3, max=9)}, None)
+    shapes = ({0: torch.export.Dim("rows", min=6, max=9)}, None)
     example = (torch.randn(8, 8), torch.tensor(0))
     torch.export.save(torch.export.export(Repeats(), example, dynamic_shapes=shapes), path)
     return path
@@ -66,7 +67,7 @@ def test_profile(command, pt2, tmp_path, target):
     assert [event["name"].startswith("aten.sort") for event in events].count(True) == 3
     (linear,) = (event for event in events if event["name"] == "linear")
     assert linear["args"]["module"] == f"{MODULE}.linear"
-    for event, later in zip(events, events[1:], strict=False):
+    for event, later in itertools.pairwise(events):
         assert event["ts"] <= event["ts"] + event["dur"] <= later["ts"]
 
     # Labels are in wick.json alone, and name no folder.

@@ -48,4 +48,6 @@ def test_only_aoti_torch_check_needs_a_cxx_runtime(kit, tmp_path):
     main = tmp_path / "main.c"
     main.write_text("int main(void) { return 0; }\n")
     wanted = ["-u", f"{static.stem.removeprefix('lib')}_program", "-u", "wick_model_run"]
-    kit.run("clang", "-fuse-ld=lld", main, *wanted, static, "-lm", "-pthread", "-o", tmp_path / "main")
+    kit.run(
+        "clang", "-fuse-ld=lld", main, *wanted, static, "-lm", "-pthread", "-o", tmp_path / "main"
+    )

@@ -53,7 +53,7 @@ def test_a_forked_child_runs_on_its_one_thread(loops_build):
         assert os.waitpid(child, 0)[1] == 0
 
 
-@pytest.mark.parametrize("config", ["tsan", "asan"])
+@pytest.mark.parametrize("config", ["tsan", pytest.param("asan", marks=pytest.mark.full)])
 def test_workers_under_the_sanitizers(loops_bundle, tmp_path, config):
     """share_runs.c makes the checks, and leaves the results of the loops for any x86-64."""
     wrapped = ["pthread_create", "wick_run_vector_bits", "wick_set_error_from"]

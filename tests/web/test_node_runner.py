@@ -32,7 +32,8 @@ def with_run_replaced(package, folder, body):
     shutil.copytree(package, folder)
     (folder / "index.js").rename(folder / "real.js")
     (folder / "index.js").write_text(
-        f'export * from "./real.js"; export const load = () => ({{ run() {{ {body} }} }});'
+        'export * from "./real.js";'
+        f"export const load = () => ({{ threads: 1, run() {{ {body} }} }});"
     )
     return folder
 
