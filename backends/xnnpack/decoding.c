@@ -68,7 +68,8 @@ static void attend(const void* context, size_t thread, size_t index) {
              (size_t)plan->key->strides[2], keys, scores);
   const float factor = ISA(weigh_keys)(scores, keys, plan->options, place);
 
-  const float* values = (const float*)wick_tensor_data(plan->value) + offset_of(plan->value, shared);
+  const float* values =
+      (const float*)wick_tensor_data(plan->value) + offset_of(plan->value, shared);
   const size_t stride = (size_t)plan->value->strides[2];
   const size_t width = (size_t)plan->value->sizes[3];
   float* out = (float*)wick_tensor_data(plan->out) + offset_of(plan->out, place);

@@ -70,8 +70,10 @@ WICK_INLINE void make_tile(size_t taps, size_t stride, bool is_narrow, const til
   }
 }
 
-#define TILE(taps, stride) \
-  static void make_tile_##taps##_##stride(const tile_t* tile) { make_tile(taps, stride, false, tile); }
+#define TILE(taps, stride)                                      \
+  static void make_tile_##taps##_##stride(const tile_t* tile) { \
+    make_tile(taps, stride, false, tile);                       \
+  }
 TILE(1, 1)
 TILE(3, 1)
 TILE(3, 2)
@@ -107,8 +109,6 @@ static form_t choose_form(const wick_window_t* window) {
   }
   return (form_t){1, 1, make_tile_1_1};
 }
-
-#define IN_PADDING SIZE_MAX
 
 typedef struct {
   const wick_tensor_t* input;

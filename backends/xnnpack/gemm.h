@@ -26,7 +26,7 @@ typedef struct {
   size_t n;
   float* out;
   size_t out_stride;
-  const float* residual;  // NULL, or laid out like `out`.
+  const float* residual;   // NULL, or laid out like `out`.
   const finish_t* finish;  // May be NULL. It has no residual.
   size_t most_depth;       // 0 for MOST_DEPTH.
 } product_t;

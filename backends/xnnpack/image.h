@@ -10,6 +10,9 @@
 
 enum { WIDTH_AXIS = WICK_AXES - 1, CHANNEL_DIMENSION = WICK_AXES + 1 };
 
+// In place of an offset.
+#define IN_PADDING SIZE_MAX
+
 static inline size_t window_rows(const wick_window_t* window) {
   return (size_t)(window->kernel[0] * window->kernel[1]);
 }
@@ -31,8 +34,10 @@ static inline const float* input_row(const float* input, const int64_t* sizes,
                                      const wick_window_t* window, const int64_t* pixel,
                                      size_t window_row) {
   const size_t height = (size_t)window->kernel[1];
-  const int64_t z = wick_window_source(window, 0, pixel[1], (int64_t)(window_row / height), sizes[1]);
-  const int64_t y = wick_window_source(window, 1, pixel[2], (int64_t)(window_row % height), sizes[2]);
+  const int64_t z =
+      wick_window_source(window, 0, pixel[1], (int64_t)(window_row / height), sizes[1]);
+  const int64_t y =
+      wick_window_source(window, 1, pixel[2], (int64_t)(window_row % height), sizes[2]);
   if (z < 0 || y < 0) return NULL;
   return input + ((pixel[0] * sizes[1] + z) * sizes[2] + y) * sizes[3] * sizes[CHANNEL_DIMENSION];
 }

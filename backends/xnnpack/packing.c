@@ -18,7 +18,7 @@ static void transpose_4x4(const float* source, size_t source_stride, float* targ
       rows[2 * i + 1] = __builtin_shufflevector(before[i], before[i + 2], 2, 6, 3, 7);
     }
   }
-  UNROLLED for (size_t i = 0; i < 4; i++) *(quad_t*)(target + i * target_stride) = rows[i];
+  UNROLLED for (size_t i = 0; i < 4; i++) * (quad_t*)(target + i * target_stride) = rows[i];
 }
 
 static void pack_panel(matrix_t panel, float* packed) {
@@ -37,8 +37,7 @@ static void pack_panel(matrix_t panel, float* packed) {
   }
   for (; i < panel.rows; i++) {
     const float* source = panel.data + i * panel.row_stride;
-    for (size_t j = 0; j < panel.columns; j++)
-      packed[i * NR + j] = source[j * panel.column_stride];
+    for (size_t j = 0; j < panel.columns; j++) packed[i * NR + j] = source[j * panel.column_stride];
   }
 }
 
@@ -61,7 +60,8 @@ wick_status_t ISA(pack_weight)(const wick_tensor_t* weight, const wick_tensor_t*
   WICK_TRY(wick_tensor_reuse_packed(weight, packed_count(k, weight->sizes[0]), &packed));
   // In place, a panel would overwrite its own rows, but none that come later.
   const bool in_place = packed->storage == weight->storage;
-  WICK_SCOPED_BLOCK float* copy = wick_block_allocate(in_place ? (uint64_t)k : 0, NR * sizeof(float));
+  WICK_SCOPED_BLOCK float* copy =
+      wick_block_allocate(in_place ? (uint64_t)k : 0, NR * sizeof(float));
   if (!copy) return WICK_OUT_OF_MEMORY;
 
   const size_t n = (size_t)weight->sizes[0];

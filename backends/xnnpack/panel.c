@@ -97,9 +97,9 @@ WICK_INLINE void multiply_tile(size_t rows, const panel_t* panel, size_t row, co
 
 // Functions of their own, reached through a table so that no tool inlines them: a WebAssembly
 // engine then allocates registers for one loop at a time, and optimises each as soon as it is hot.
-#define TILE(height)                                                                        \
+#define TILE(height)                                                                         \
   static void multiply_tile_##height(const panel_t* panel, size_t row, const float* fetch) { \
-    if ((height) <= MR) multiply_tile(height, panel, row, fetch);                           \
+    if ((height) <= MR) multiply_tile(height, panel, row, fetch);                            \
   }
 TILE(1)
 TILE(2)

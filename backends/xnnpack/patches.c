@@ -49,8 +49,8 @@ static void gather_patches(const void* context, span_t pixels, span_t depth, flo
     for (size_t term = 0; term < depth.count;) {
       const size_t first = (depth.first + term) % row_terms;
       const span_t terms = {first, smaller(row_terms - first, depth.count - term)};
-      const float* row =
-          input_row(layer->input, layer->input_sizes, window, pixel, (depth.first + term) / row_terms);
+      const float* row = input_row(layer->input, layer->input_sizes, window, pixel,
+                                   (depth.first + term) / row_terms);
       float* target = block + done * depth.count + term;
       if (row) {
         gather_row(layer, row, pixel[3], count, terms, target, depth.count);

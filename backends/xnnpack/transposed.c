@@ -9,7 +9,6 @@
 #include "backends/xnnpack/panel.h"
 #include "backends/xnnpack/tasks.h"
 
-
 static size_t panel_stride(const product_t* product) { return (product->a.columns + 1) * NR; }
 
 // Adds the tap at `column` of the window's `row_index`.

@@ -14,10 +14,10 @@ typedef int32_t mask_t __attribute__((ext_vector_type(LANES)));
 
 // A literal for use inside a loop. V8 would rebuild it at each use, which costs more than a load.
 #ifdef __wasm__
-#define CONSTANT(value)                                       \
-  __extension__({                                             \
+#define CONSTANT(value)                                     \
+  __extension__({                                           \
     static const volatile vector_t stored = (float)(value); \
-    stored;                                                   \
+    stored;                                                 \
   })
 #else
 #define CONSTANT(value) ((vector_t)(float)(value))

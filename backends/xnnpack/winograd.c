@@ -42,8 +42,9 @@ WICK_INLINE void transform_input(const vector_t* d, vector_t* v) {
 // The values at plus and minus `point` of `count` filters, whose three taps are `tap_stride` apart.
 // At 0 and infinity they are just the first and last taps. The divisions that belong here are left
 // to transform_output, which runs less often.
-__attribute__((noinline)) static void transform_filters(float point, const float* taps, size_t tap_stride, size_t count,
-                              float* plus, float* minus) {
+__attribute__((noinline)) static void transform_filters(float point, const float* taps,
+                                                        size_t tap_stride, size_t count,
+                                                        float* plus, float* minus) {
   const vector_t factor = point;
   const vector_t negated = -point;
   const vector_t square = point * point;
@@ -136,16 +137,21 @@ static void transform_inputs(const plan_t* plan, workspace_t* work, span_t tiles
   int64_t tile[WICK_AXES + 1];
   locate_pixel(tiles.first, plan->grid, tile);
   for (size_t t = 0; t < tiles.count; t++, wick_next_pixel(tile, plan->grid)) {
-    const int64_t top = tile[2] * TILE - layer->window->padding[1];
-    const int64_t left = tile[3] * TILE - layer->window->padding[2];
+    const float* rows[PATCH];
+    size_t columns[PATCH];
+    for (int i = 0; i < PATCH; i++) {
+      const int64_t y = tile[2] * TILE - layer->window->padding[1] + i;
+      const int64_t x = tile[3] * TILE - layer->window->padding[2] + i;
+      const bool has_row = y >= 0 && y < sizes[2];
+      rows[i] = has_row ? layer->input + (tile[0] * sizes[2] + y) * sizes[3] * sizes[4] : NULL;
+      columns[i] = x >= 0 && x < sizes[3] ? (size_t)(x * sizes[4]) : IN_PADDING;
+    }
     for (size_t channel = 0; channel < layer->channels; channel += DEPTH) {
       const float* pixels[POINTS];
-      const float** next = pixels;
-      for (int64_t y = top; y < top + PATCH; y++) {
-        const int64_t row = (tile[0] * sizes[2] + y) * sizes[3];
-        for (int64_t x = left; x < left + PATCH; x++) {
-          const bool inside = y >= 0 && y < sizes[2] && x >= 0 && x < sizes[3];
-          *next++ = inside ? layer->input + (row + x) * sizes[4] + channel : work->zeros;
+      for (size_t i = 0; i < PATCH; i++) {
+        for (size_t j = 0; j < PATCH; j++) {
+          const bool inside = rows[i] && columns[j] != IN_PADDING;
+          pixels[i * PATCH + j] = inside ? rows[i] + columns[j] + channel : work->zeros;
         }
       }
       transform_patch(pixels, smaller(DEPTH, layer->channels - channel),
@@ -174,16 +180,16 @@ static void multiply_point(const slice_t* slice, size_t point, const float* filt
     __builtin_prefetch((const void*)(ahead + line), 0, 2);  // NOLINT(performance-no-int-to-ptr)
   }
   float* sums = slice->work->arrays + point * plan->sum_stride;
-  ISA(multiply_panel)(&(panel_t){
-      .a = inputs_of(plan, slice->work, slice->channel) + point * plan->input_stride,
-      .a_stride = DEPTH,
-      .rows = slice->tiles,
-      .depth = slice->depth,
-      .weights = filters,
-      .addend = slice->channel ? sums : NULL,
-      .out = sums,
-      .out_stride = NR,
-      .columns = NR});
+  ISA(multiply_panel)(
+      &(panel_t){.a = inputs_of(plan, slice->work, slice->channel) + point * plan->input_stride,
+                 .a_stride = DEPTH,
+                 .rows = slice->tiles,
+                 .depth = slice->depth,
+                 .weights = filters,
+                 .addend = slice->channel ? sums : NULL,
+                 .out = sums,
+                 .out_stride = NR,
+                 .columns = NR});
 }
 
 static void multiply_row_of_points(const slice_t* slice, size_t row, const float* taps,
@@ -281,7 +287,8 @@ static void write_tiles(const plan_t* plan, workspace_t* work, span_t tiles, siz
   for (size_t t = 0; t < tiles.count; t++, wick_next_pixel(tile, plan->grid)) {
     const size_t y = (size_t)tile[2] * TILE;
     const size_t x = (size_t)tile[3] * TILE;
-    const size_t first = (((size_t)tile[0] * height + y) * width + x) * product->out_stride + column;
+    const size_t first =
+        (((size_t)tile[0] * height + y) * width + x) * product->out_stride + column;
     place_t place = {.height = smaller(TILE, height - y), .width = smaller(TILE, width - x)};
     for (size_t j = 0; j < columns; j += LANES) {
       place.first = first + j;

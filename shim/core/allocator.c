@@ -36,7 +36,8 @@ wick_status_t wick_set_allocator(const wick_allocator_t* allocator) {
 static size_t padded(size_t bytes) { return wick_round_up(bytes ? bytes : 1, WICK_ALIGNMENT); }
 
 // Large blocks get pages of their own, which go straight back to the system. Huge ones load faster,
-// and spare a pass over the weights its page-table walks. Sanitizers watch only the C library's heap.
+// and spare a pass over the weights its page-table walks. Sanitizers watch only the C library's
+// heap.
 #if defined(__linux__) && !__has_feature(address_sanitizer)
 
 enum { HUGE_PAGE = 2 << 20 };

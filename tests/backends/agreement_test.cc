@@ -1,5 +1,6 @@
 // The tuned backend agrees with the portable one over random shapes, strides and attributes. Odd
-// rounds run on threads. The conformance suite holds both to PyTorch. WICK_SEED chooses other cases.
+// rounds run on threads. The conformance suite holds both to PyTorch. WICK_SEED chooses other
+// cases.
 
 #include <algorithm>
 #include <cmath>
@@ -225,8 +226,8 @@ TEST_F(Agreement, WideConvolution) {
         epilogue.max = INFINITY;
         if (Between(0, 3) == 0) {
           const float specials[] = {NAN, INFINITY, -INFINITY};
-          static_cast<float*>(wick_tensor_data(x.get()))[Between(
-              0, wick_tensor_numel(x.get()) - 1)] = specials[Between(0, 2)];
+          static_cast<float*>(wick_tensor_data(
+              x.get()))[Between(0, wick_tensor_numel(x.get()) - 1)] = specials[Between(0, 2)];
         }
         ExpectSame(sizes, [&](bool tuned, wick_tensor_t* out) {
           Tensor packed;
@@ -274,7 +275,8 @@ TEST_F(Agreement, Attention) {
 TEST_F(Agreement, AttentionForOneOrTwoQueries) {
   Repeat([this] {
     const int64_t batch = Between(1, 2), key_heads = Between(1, 2);
-    const int64_t heads = key_heads * Between(1, 3), queries = Between(1, 2), keys = Between(1, 150);
+    const int64_t heads = key_heads * Between(1, 3), queries = Between(1, 2),
+                  keys = Between(1, 150);
     const int64_t features = 16 * Between(1, 2);
     const Ints sizes = {batch, heads, queries, 16 * Between(1, 5)};
     const Tensor q = Strided({batch, heads, queries, features});
