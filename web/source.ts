@@ -12,7 +12,7 @@ export interface Download {
   response: Response;
 }
 
-const FILE_CHUNK_BYTES = 1 << 20;
+const CHUNK_BYTES = 1 << 20;
 
 export async function open(source: Source): Promise<Download> {
   const download = await respond(source);
@@ -42,10 +42,11 @@ export function describe(download: Download): string {
   return isPage ? `${download.name} (served as an HTML page; check the path)` : download.name;
 }
 
+/** Each chunk is valid only until the next is asked for. */
 export async function* chunks(download: Download): AsyncGenerator<Uint8Array> {
+  if (!download.response.body) return;
   // Safari cannot iterate over a stream.
-  const reader = download.response.body?.getReader();
-  if (!reader) return;
+  const reader = readerOf(download.response.body);
   let received = 0;
   try {
     for (let next = await reader.read(); !next.done; next = await reader.read()) {
@@ -57,6 +58,30 @@ export async function* chunks(download: Download): AsyncGenerator<Uint8Array> {
   } finally {
     reader.cancel().catch(() => {});
   }
+}
+
+interface Reader {
+  read(): Promise<ReadableStreamReadResult<Uint8Array>>;
+  cancel(): Promise<void>;
+}
+
+/** It reuses one buffer if it can. Fresh ones pile up by the megabyte before they are collected. */
+function readerOf(stream: ReadableStream<Uint8Array>): Reader {
+  let reader: ReadableStreamBYOBReader;
+  try {
+    reader = stream.getReader({ mode: "byob" });
+  } catch {
+    return stream.getReader();
+  }
+  let buffer = new ArrayBuffer(CHUNK_BYTES);
+  return {
+    async read() {
+      const next = await reader.read(new Uint8Array(buffer));
+      buffer = next.value?.buffer ?? buffer;
+      return next;
+    },
+    cancel: () => reader.cancel(),
+  };
 }
 
 async function respond(source: Source): Promise<Download> {
@@ -94,7 +119,7 @@ function streamOf(bytes: Uint8Array): ReadableStream<Uint8Array> {
 }
 
 interface FileHandle {
-  read(buffer: Uint8Array, offset: number, length: number): Promise<{ bytesRead: number }>;
+  read(buffer: ArrayBufferView, offset: number, length: number): Promise<{ bytesRead: number }>;
   close(): Promise<void>;
 }
 
@@ -104,17 +129,22 @@ async function streamFile(name: string): Promise<ReadableStream<Uint8Array>> {
   const fs = await import(/* webpackIgnore: true */ /* @vite-ignore */ specifier);
   const file: FileHandle = await fs.open(name.startsWith("file:") ? new URL(name) : name);
   return new ReadableStream({
+    type: "bytes",
+    // So each pull has a request, whatever the reader.
+    autoAllocateChunkSize: CHUNK_BYTES,
     async pull(controller) {
+      const request = controller.byobRequest as ReadableStreamBYOBRequest;
       try {
-        const buffer = new Uint8Array(FILE_CHUNK_BYTES);
-        const { bytesRead } = await file.read(buffer, 0, buffer.length);
-        if (bytesRead > 0) return controller.enqueue(buffer.subarray(0, bytesRead));
+        const view = request.view as ArrayBufferView;
+        const { bytesRead } = await file.read(view, 0, view.byteLength);
+        if (bytesRead > 0) return request.respond(bytesRead);
       } catch (error) {
         await file.close();
         throw error;
       }
       await file.close();
       controller.close();
+      request.respond(0);
     },
     cancel: () => file.close(),
   });
