@@ -8,7 +8,7 @@
 static inline bool is_decoding(const wick_tensor_t* query, const wick_tensor_t* key,
                                const wick_tensor_t* value) {
   return query->sizes[2] <= 2 && key->strides[3] == 1 && value->strides[3] == 1 &&
-         key->sizes[3] % LANES == 0 && value->sizes[3] % LANES == 0;
+         key->sizes[3] > 0 && key->sizes[3] % LANES == 0 && value->sizes[3] % LANES == 0;
 }
 
 // The rows of `query` are dense.

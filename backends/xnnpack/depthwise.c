@@ -11,6 +11,9 @@
 // With as many taps, they fill the registers that WebAssembly engines offer.
 enum { PIXELS = 7, MOST_TAPS = 7 };
 
+// A table of a whole row's columns grows with its width times the kernel's, so it has a limit.
+enum { MOST_COLUMNS = 1 << 14 };
+
 wick_status_t ISA(pack_depthwise)(const wick_tensor_t* weight, const float* bias,
                                   const wick_window_t* window, wick_tensor_t** out_packed) {
   const size_t channels = (size_t)window->groups;
@@ -118,22 +121,24 @@ typedef struct {
   finish_t finish;
   form_t form;
   const float* zeros;
-  // For each tile of a row, where in an input row lie the pixels under one row of the window.
-  const size_t* columns;
+  // Where in an input row lie a tile's pixels under one row of the window. With a table they are
+  // here for each tile of a row, and otherwise each thread has room for one tile's.
+  size_t* columns;
   size_t tile_columns;
+  bool has_table;
   const float** pointers;  // For each thread: the input rows, then a tile's inputs.
 } plan_t;
 
-static void find_columns(const plan_t* plan, size_t* columns) {
+// For the tile that starts at pixel `first`.
+static void find_columns(const plan_t* plan, size_t first, size_t* columns) {
   const wick_window_t* window = plan->window;
   const int64_t width = plan->input->sizes[3];
   const bool by_tap = plan->form.taps == 1;
-  for (int64_t first = 0; first < plan->out->sizes[3]; first += PIXELS) {
-    for (int64_t i = 0; i < (int64_t)plan->tile_columns; i++) {
-      const int64_t x = wick_window_source(window, WIDTH_AXIS, first + (by_tap ? i % PIXELS : 0),
-                                           by_tap ? i / PIXELS : i, width);
-      *columns++ = x < 0 ? IN_PADDING : (size_t)(x * window->groups);
-    }
+  for (size_t i = 0; i < plan->tile_columns; i++) {
+    const size_t pixel = first + (by_tap ? i % PIXELS : 0);
+    const size_t tap = by_tap ? i / PIXELS : i;
+    const int64_t x = wick_window_source(window, WIDTH_AXIS, (int64_t)pixel, (int64_t)tap, width);
+    columns[i] = x < 0 ? IN_PADDING : (size_t)(x * window->groups);
   }
 }
 
@@ -156,8 +161,10 @@ static void make_row(const void* context, size_t thread, size_t index) {
                  .weights = plan->weights,
                  .clamp = &plan->finish.clamp};
   const float* zeros = plan->zeros;
-  const size_t* columns = plan->columns;
-  for (size_t x = 0; x < width; x += PIXELS, columns += count) {
+  const bool has_table = plan->has_table;
+  size_t* columns = plan->columns + (has_table ? 0 : thread * (count + APART));
+  for (size_t x = 0; x < width; x += PIXELS, columns += has_table ? count : 0) {
+    if (!has_table) find_columns(plan, x, columns);
     for (size_t row = 0; row < row_count; row++) {
       const float* start = rows[row];
 #pragma clang loop vectorize(disable)
@@ -181,12 +188,15 @@ wick_status_t ISA(depthwise)(const wick_tensor_t* input, const wick_tensor_t* pa
   const form_t form = choose_form(window);
   const size_t tile_columns =
       (size_t)window->kernel[WIDTH_AXIS] / form.taps * ((PIXELS - 1) * form.stride + form.taps);
+  const size_t tiles = divide_up(width, PIXELS);
+  const bool has_table = tiles <= MOST_COLUMNS / tile_columns;
 
   WICK_SCOPED wick_tensor_t* image = NULL;
   WICK_TRY(channels < LANES ? with_slack(input, &image) : wick_tensor_alias(input, &image));
   WICK_SCOPED_BLOCK float* zeros = allocate_zeros(channels);
   WICK_SCOPED_BLOCK size_t* columns =
-      wick_block_allocate((uint64_t)divide_up(width, PIXELS) * tile_columns, sizeof *columns);
+      wick_block_allocate((uint64_t)tile_columns + (has_table ? 0 : APART),
+                          (has_table ? tiles : wick_thread_count()) * sizeof *columns);
   WICK_SCOPED_BLOCK const float** pointers =
       wick_block_allocate((uint64_t)window_rows(window) * (tile_columns + 1) + APART,
                           wick_thread_count() * sizeof *pointers);
@@ -201,8 +211,11 @@ wick_status_t ISA(depthwise)(const wick_tensor_t* input, const wick_tensor_t* pa
                        .zeros = zeros,
                        .columns = columns,
                        .tile_columns = tile_columns,
+                       .has_table = has_table,
                        .pointers = pointers};
-  find_columns(&plan, columns);
+  for (size_t tile = 0; has_table && tile < tiles; tile++) {
+    find_columns(&plan, tile * PIXELS, columns + tile * tile_columns);
+  }
   const size_t count = (size_t)wick_tensor_numel(out);
   share_tasks(count / (width * channels), (uint64_t)count * window_taps(window), make_row, &plan);
   return WICK_OK;

@@ -111,7 +111,9 @@ wick_status_t wick_op_cached_attention(const wick_tensor_t* query, const wick_te
   WICK_TRY(expand_mask(mask, query, key, &used_mask));
   wick_tensor_t used_keys = *key;
   wick_tensor_t used_values = *value;
-  if (wick_tensor_numel(&used_mask) > 0) {
+  // A broadcast mask may have more elements than can be counted, or any number of equal keys.
+  const int64_t* sizes = used_mask.sizes;
+  if (sizes[0] && sizes[1] && sizes[2] && sizes[3] && used_mask.strides[3]) {
     used_keys.sizes[2] = used_values.sizes[2] = used_mask.sizes[3] = reach_of(&used_mask);
   }
   const wick_attention_t options = {.mask = &used_mask, .scale = scale};

@@ -238,6 +238,23 @@ TEST_F(Agreement, WideConvolution) {
       25);
 }
 
+// Too long for a table of the whole row's columns.
+TEST_F(Agreement, LongDepthwiseConvolution) {
+  Repeat(
+      [this] {
+        const int64_t taps = Between(60, 70), width = Between(600, 700), groups = Between(2, 20);
+        const wick_window_t window = {{1, 1, taps}, {1, 1, 1}, {0, 0, 9}, {1, 1, 1}, groups, false};
+        const Tensor x = Dense({2, 1, 1, width, groups}), weight = Dense({groups, 1, 1, taps, 1});
+        const wick_epilogue_t epilogue = {nullptr, WICK_IDENTITY, -INFINITY, INFINITY};
+        ExpectSame({2, 1, 1, width + 19 - taps, groups}, [&](bool tuned, wick_tensor_t* out) {
+          Tensor packed;
+          EXPECT_OK(LAYER(pack_convolution)(weight.get(), nullptr, &window, Out(packed)));
+          return LAYER(convolution)(x.get(), packed.get(), &window, &epilogue, out);
+        });
+      },
+      4);
+}
+
 TEST_F(Agreement, Pooling) {
   Repeat([this] {
     Ints in, sizes;
