@@ -1,5 +1,5 @@
-// The integer kernels that every CPU backend has. They take and give float32, and round their input
-// to 8 bits themselves. shim/ops has done for them what it does for the layers in layers.h.
+// The integer kernels that every CPU backend has. They take and give float32, and round their
+// inputs themselves. shim/ops has done for them what it does for the layers in layers.h.
 
 #ifndef WICK_BACKENDS_QUANTIZED_LAYERS_H_
 #define WICK_BACKENDS_QUANTIZED_LAYERS_H_
@@ -14,10 +14,10 @@ extern "C" {
 #endif
 
 enum {
-  // The steps in an 8-bit range.
-  WICK_INT8_STEPS = 255,
+  // The most steps that a grid may span, which allows for any difference of two bytes.
+  WICK_INT8_MAX_STEPS = 510,
   // No sum of this many products of a step count and a weight overflows 32 bits.
-  WICK_INT8_MAX_TERMS = 1 << 16,
+  WICK_INT8_MAX_TERMS = 1 << 15,
   // The block layers fit a grid of these steps to each block of a pixel's channels.
   WICK_BLOCK_CHANNELS = 128,
   WICK_BLOCK_STEPS = 127,
@@ -32,9 +32,9 @@ enum {
 };
 
 // An input x stands for step * clamp(round(x * (1 / step)), low, high), where ties go to even.
-// The bounds are whole numbers, with 0 between them, and neither is past WICK_INT8_STEPS.
+// The bounds are whole numbers, with 0 between them, at most WICK_INT8_MAX_STEPS apart.
 typedef struct {
-  float step;  // 0 asks the kernel to fit a grid to each image.
+  float step;  // 0 asks the kernel to fit a grid of as many steps to each image.
   float low;
   float high;
 } wick_grid_t;

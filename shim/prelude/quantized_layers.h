@@ -18,8 +18,9 @@ extern "C" {
 wick_status_t wick_pack_int8(const wick_tensor_t* weight, const wick_tensor_t* scales,
                              const int64_t* attributes, wick_tensor_t** out_packed);
 
-// An input x counts as step * clamp(round(x * (1 / step)), low, high), with -255 <= low <= 0 <=
-// high <= 255. With a `step` of 0, each row or image gets 255 steps across its own range instead.
+// An input x counts as step * clamp(round(x * (1 / step)), low, high). The bounds take in 0, and
+// are from 1 to 510 apart. With a `step` of 0, each row or image gets as many steps across its own
+// range instead.
 AOTITorchError aoti_torch_cpu_wick_int8_linear(AtenTensorHandle input, AtenTensorHandle weight,
                                                AtenTensorHandle* bias, double step, int64_t low,
                                                int64_t high, AtenTensorHandle* residual,

@@ -18,6 +18,7 @@ namespace {
 
 #define LAYER(name) (tuned ? wick_xnn_##name : wick_lite_##name)
 
+constexpr wick_grid_t kFitted = {0, 0, 480};
 constexpr wick_epilogue_t kNothing = {nullptr, WICK_IDENTITY, -INFINITY, INFINITY};
 
 template <typename T>
@@ -87,7 +88,7 @@ class Quantized : public LeakCheckedTest {
 
   wick_grid_t Grid() {
     const auto low = static_cast<float>(Between(-255, 0));
-    return Coin() ? wick_grid_t{} : wick_grid_t{0.0037F, low, Coin() ? low + 255 : 255};
+    return Coin() ? kFitted : wick_grid_t{0.0037F, low, Coin() ? low + 255 : 255};
   }
 
   wick_tail_t Tail(const Ints& sizes) {
@@ -223,13 +224,15 @@ TEST_F(Quantized, WinogradAtItsLimits) {
     const Convolution c = ThreeByThree({1, 1, 8, 8, channels}, 2, 1);
     const Tensor weight = Filled<int8_t>(WICK_INT8, c.WeightSizes(),
                                          [&](int64_t i) { return i < 9 * channels ? -128 : 127; });
-    ExpectSameInt8(c, Filled<float>(WICK_FLOAT32, c.in, [](int64_t) { return 1; }), {}, weight);
+    ExpectSameInt8(c, Filled<float>(WICK_FLOAT32, c.in, [](int64_t) { return 1; }), {0, 0, 255}, weight);
   }
-  // These signs make the input's transform as large as it can be.
+  // This pattern makes the input's transform as large as it can be.
   const Convolution c = ThreeByThree({1, 1, 10, 10, 16}, 3, 0);
-  const Tensor x = Filled<float>(
-      WICK_FLOAT32, c.in, [](int64_t i) { return (i / 16 % 10 == 2) == (i / 160 == 2) ? 1 : -1; });
-  ExpectSameInt8(c, x, {0.001F, -255, 255}, Weight(c.WeightSizes(), 127));
+  const Tensor x = Filled<float>(WICK_FLOAT32, c.in,
+                                 [](int64_t i) { return (i / 16 % 10 <= 2) == (i / 160 <= 2); });
+  for (const float steps : {481.0F, 482.0F}) {
+    ExpectSameInt8(c, x, {0.001F, 0, steps}, Weight(c.WeightSizes(), 127));
+  }
 }
 
 TEST_F(Quantized, Int8Blocks) {
@@ -271,10 +274,10 @@ TEST_F(Quantized, EachAllocationMayFail) {
   const auto run = [&]() -> wick_status_t {
     Tensor packed, y;
     WICK_TRY(wick_op_pack_int8(filters.get(), scales.get(), Out(packed)));
-    WICK_TRY(wick_op_int8_convolution(x.get(), {}, packed.get(), scales.get(), &options, &kNothing,
+    WICK_TRY(wick_op_int8_convolution(x.get(), kFitted, packed.get(), scales.get(), &options, &kNothing,
                                       Out(y)));
     WICK_TRY(wick_op_pack_int8(matrix.get(), scales.get(), Out(packed)));
-    WICK_TRY(wick_op_int8_linear(x.get(), {}, packed.get(), nullptr, &kNothing, Out(y)));
+    WICK_TRY(wick_op_int8_linear(x.get(), kFitted, packed.get(), nullptr, &kNothing, Out(y)));
     WICK_TRY(wick_op_pack_int8_blocks(filters.get(), scales.get(), Out(packed)));
     WICK_TRY(wick_op_int8_block_convolution(x.get(), packed.get(), nullptr, &options, &kNothing,
                                             Out(y)));
@@ -304,13 +307,13 @@ TEST_F(Quantized, RefusalsNameTheRule) {
   EXPECT_EQ(refusal(wick_op_int8_block_linear(x.get(), packed.get(), nullptr, &kNothing, Out(y))),
             "int8_block_linear: the weight was not packed for it");
   EXPECT_EQ(
-      refusal(wick_op_int8_linear(scales.get(), {}, packed.get(), nullptr, &kNothing, Out(y))),
+      refusal(wick_op_int8_linear(scales.get(), kFitted, packed.get(), nullptr, &kNothing, Out(y))),
       "int8_linear: an input of [4]; its last size must be 32");
   EXPECT_EQ(
-      refusal(wick_op_int8_linear(x.get(), {1, 0, 256}, packed.get(), nullptr, &kNothing, Out(y))),
-      "int8_linear: the bounds must be either side of 0, and within 255 of it");
+      refusal(wick_op_int8_linear(x.get(), {1, 0, 511}, packed.get(), nullptr, &kNothing, Out(y))),
+      "int8_linear: the bounds must take in 0, and be from 1 to 510 apart");
   ASSERT_OK(
-      wick_op_int8_linear(Dense({0, 32}).get(), {}, packed.get(), nullptr, &kNothing, Out(y)));
+      wick_op_int8_linear(Dense({0, 32}).get(), kFitted, packed.get(), nullptr, &kNothing, Out(y)));
   EXPECT_EQ(SizesOf(y.get()), (Ints{0, 4}));
 }
 

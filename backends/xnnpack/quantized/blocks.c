@@ -208,6 +208,7 @@ static void run_task(const void* context, size_t thread, size_t index) {
   const size_t outputs = job->tasks.outputs;
   const char** windows = job->windows + thread * job->windows_stride;
   float* out = wick_tensor_data(job->out);
+  const bounds_t bounds = bounds_of(&job->finish);
   task_t task = find_task(&job->tasks, index, job->out->sizes);
   for (size_t pixel = task.first; pixel < task.end; pixel += TILE_ROWS) {
     const size_t rows = smaller(TILE_ROWS, task.end - pixel);
@@ -223,7 +224,7 @@ static void run_task(const void* context, size_t thread, size_t index) {
       const vector_t scales = *(const vector_t*)panel;
       const vector_t bias = job->bias ? load_some(job->bias + column, outputs - column) : 0.0F;
       for (size_t i = 0; i < rows; i++) {
-        store_some(out + (pixel + i) * outputs + column, totals[i] * scales + bias,
+        store_some(out + (pixel + i) * outputs + column, within(bounds, totals[i] * scales + bias),
                    outputs - column);
       }
     }

@@ -122,13 +122,14 @@ static void store_tile(const int8_layer_t* layer, const pixels_t* pixels, size_t
                        const tile_t* tile) {
   const float* scales = panel_scales(layer->weights, panel);
   const size_t outputs = layer->outputs;
+  const bounds_t bounds = bounds_of(&layer->finish);
   for (size_t j = 0, column = panel * PANEL; j < PANEL_VECTORS && column < outputs;
        j++, column += LANES) {
     const vector_t scale = *(const vector_t*)(scales + j * LANES);
     const vector_t bias = layer->bias ? load_some(layer->bias + column, outputs - column) : 0.0F;
     for (size_t i = 0; i < rows; i++) {
       const vector_t result = to_floats(tile->at[i][j]) * scale * pixels->steps[i] + bias;
-      store_some(pixels->out + i * outputs + column, result, outputs - column);
+      store_some(pixels->out + i * outputs + column, within(bounds, result), outputs - column);
     }
   }
 }

@@ -33,7 +33,18 @@ typedef uint16_t narrow_sums_t VECTOR(LANES);
 
 // Hides where a pointer came from. Otherwise clang steps one index for several pointers, and
 // WebAssembly, whose addresses wrap, then needs an addition for each load.
+#ifdef __wasm__
 #define KEEP_POINTER(pointer) __asm__("" : "+r"(pointer))
+#else
+#define KEEP_POINTER(pointer) (void)(pointer)
+#endif
+
+// Makes clang hold a vector in a register at this point, as it is.
+#ifdef __wasm__
+#define KEEP_VECTOR(vector) __asm__ volatile("" : "+r"(vector))
+#else
+#define KEEP_VECTOR(vector) __asm__ volatile("" : "+v"(vector))
+#endif
 
 WICK_INLINE words_t load_widened(const int8_t* bytes) {
   return __builtin_convertvector(*(const narrow_words_t*)bytes, words_t);
@@ -62,11 +73,7 @@ WICK_INLINE sums_t add_word_products(sums_t sums, words_t a, words_t b) {
   sums += (sums_t)_mm_madd_epi16((__m128i)a, (__m128i)b);
 #endif
   // Otherwise clang regroups the additions of an unrolled loop, and runs out of registers.
-#if defined(__wasm_simd128__)
-  __asm__ volatile("" : "+r"(sums));
-#else
-  __asm__("" : "+v"(sums));
-#endif
+  KEEP_VECTOR(sums);
   return sums;
 }
 
@@ -94,7 +101,21 @@ typedef int16_t input_t;
 #define LANE_INPUTS (4 / sizeof(input_t))
 
 static inline finish_t plan_tail(const wick_tail_t* tail) {
-  return ISA(plan_finish)(&tail->epilogue, true);
+  return ISA(plan_finish)(&tail->epilogue, false);
+}
+
+// The part of an epilogue that is done before a result is stored.
+typedef struct {
+  vector_t min;
+  vector_t max;
+} bounds_t;
+
+WICK_INLINE bounds_t bounds_of(const finish_t* finish) {
+  return (bounds_t){finish->clamp.scalar.min, finish->clamp.scalar.max};
+}
+
+WICK_INLINE vector_t within(bounds_t bounds, vector_t value) {
+  return smaller_of(larger_of(value, bounds.min), bounds.max);
 }
 
 // For at most LANES values. The rest are 0.

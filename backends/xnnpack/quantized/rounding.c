@@ -40,14 +40,14 @@ static void find_ranges(const void* context, size_t thread, size_t index) {
 }
 
 // A NaN is lost here, and found by round_values.
-static wick_grid_t fit_to_ranges(const wick_grid_t* ranges, size_t count) {
+static wick_grid_t fit_to_ranges(const wick_grid_t* ranges, size_t count, int steps) {
   float least = 0.0F;
   float most = 0.0F;
   for (size_t i = 0; i < count; i++) {
     least = ranges[i].low < least ? ranges[i].low : least;
     most = ranges[i].high > most ? ranges[i].high : most;
   }
-  return wick_fit_grid(least, most, WICK_INT8_STEPS);
+  return wick_fit_grid(least, most, steps);
 }
 
 // Returns whether it met NaN.
@@ -129,7 +129,7 @@ wick_status_t ISA(round_input)(const wick_tensor_t* input, wick_grid_t grid,
   if (grid.step == 0.0F) wick_parallel_for(tasks, find_ranges, &job);
   for (size_t image = 0; image < images; image++) {
     wick_grid_t* own = grids + image * height;
-    const wick_grid_t chosen = grid.step == 0.0F ? fit_to_ranges(own, height) : grid;
+    const wick_grid_t chosen = grid.step == 0.0F ? fit_to_ranges(own, height, (int)(grid.high - grid.low)) : grid;
     for (size_t row = 0; row < height; row++) own[row] = chosen;
     out_rounded->steps[image] = isfinite(chosen.step) ? chosen.step : NAN;
   }

@@ -55,9 +55,9 @@ static wick_status_t check_packed(const char* op, const wick_tensor_t* packed, w
 static wick_status_t check_grid(const char* op, wick_grid_t grid) {
   WICK_REQUIRE(grid.step == 0.0F || (grid.step >= FLT_MIN && grid.step <= FLT_MAX),
                "%s: the step must be 0, or a normal positive float", op);
-  WICK_REQUIRE(grid.low >= -(float)WICK_INT8_STEPS && grid.low <= 0.0F && grid.high >= 0.0F &&
-                   grid.high <= (float)WICK_INT8_STEPS,
-               "%s: the bounds must be either side of 0, and within %d of it", op, WICK_INT8_STEPS);
+  WICK_REQUIRE(grid.low <= 0.0F && grid.high >= 0.0F && grid.low < grid.high &&
+                   grid.high - grid.low <= (float)WICK_INT8_MAX_STEPS,
+               "%s: the bounds must take in 0, and be from 1 to %d apart", op, WICK_INT8_MAX_STEPS);
   return WICK_OK;
 }
 

@@ -12,7 +12,7 @@ from torch import Tensor, fx
 from wick.exporter import layers
 from wick.exporter.graph import Constant, Graph, Packing, arguments
 
-INT8_MAX_TERMS = 1 << 16
+INT8_MAX_TERMS = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,14 @@ INT4 = Kind("wick_pack_int4", _linear("int4"))
 
 @dataclass(frozen=True)
 class Grid:
-    """What INT8 rounds its input to. The default is a grid fitted to each row or image."""
+    """What INT8 rounds its input to. The default is a grid fitted to each row or image.
+
+    That has the most steps that Winograd's method takes, since they cost nothing in 16-bit lanes.
+    """
 
     step: float = 0.0
     low: int = 0
-    high: int = 0
+    high: int = 480
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,8 @@ _HAND_LIMIT = 258
 _TINY = torch.finfo(torch.float32).tiny
 # A piece of a large weight, which stays in cache from one step to the next.
 _PIECE = 1 << 17
+# It stands for inputs that are unlike the samples, as a share of their power.
+_DAMPING = 0.02
 _INT4_STRETCHES = (1.0, 0.96, 0.92, 0.88, 1.04, 1.08)
 
 
@@ -101,24 +103,23 @@ def _round_in_turn(rows: Tensor, moments: Moments) -> Tensor:
 
 
 def _round_part(rows: Tensor, moment: Tensor) -> Tensor:
-    # The damping stands for inputs unlike the samples.
+    # The busiest inputs go first, while most weights are left to help.
+    order = moment.diagonal().argsort(descending=True, stable=True)
+    backwards = order.flip(0)
     level = moment.diagonal().mean().clamp(min=_TINY)
-    damped = moment.double() / level + 0.02 * torch.eye(len(moment))
-    factor = torch.linalg.cholesky(
-        torch.cholesky_inverse(torch.linalg.cholesky(damped)), upper=True
-    )
-    shares = (factor / factor.diagonal()[:, None]).float()
-    columns = rows.T.clone(memory_format=torch.contiguous_format)
+    damped = moment[backwards][:, backwards].double() / level
+    damped.diagonal().add_(_DAMPING)
+    factor = torch.linalg.cholesky(damped).flip(0, 1)
+    shares = (factor / factor.diagonal()).T.float().contiguous()
+    columns = rows.T[order]
+    errors = torch.empty_like(columns)
     for start in range(0, len(columns), 64):
-        end = start + 64
-        errors = torch.empty_like(columns[start:end])
-        for index, error in enumerate(errors, start):
-            rounded = columns[index].round().clamp_(-127, 127)
-            torch.sub(columns[index], rounded, out=error)
-            columns[index] = rounded
-            columns[index + 1 : end].addr_(shares[index, index + 1 : end], error, alpha=-1)
-        columns[end:].addmm_(shares[start:end, end:].T, errors, alpha=-1)
-    return columns.T
+        owed = shares[start : start + 64, :start] @ errors[:start] + columns[start : start + 64]
+        for index, wanted in enumerate(owed, start):
+            wanted.addmv_(errors[start:index].T, shares[index, start:index])
+            torch.sub(columns[index], wanted.round_().clamp_(-127, 127), out=errors[index])
+        columns[start : start + 64] = owed
+    return columns[order.argsort()].T
 
 
 def _hands(weight: Tensor) -> Tensor:

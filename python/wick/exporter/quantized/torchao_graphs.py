@@ -27,7 +27,6 @@ _BYTES = (torch.int8, torch.uint8)
 
 # On a node whose values all lie on that Grid.
 _ON_GRID = "wick_grid"
-_WHOLE_NUMBERS = Grid(1.0, -255, 255)
 
 
 @dataclass(frozen=True)
@@ -159,7 +158,7 @@ def _integer_product_as_linear(graph: Graph, node: fx.Node) -> None:
         return
     call = graph.caller(node, node)
     rows, columns = (call(aten._to_copy.default, x, dtype=torch.float32) for x in (left, right))
-    rows.meta[_ON_GRID] = _WHOLE_NUMBERS
+    rows.meta[_ON_GRID] = Grid(1.0, -128, 127)
     users[0].replace_all_uses_with(call(aten.linear.default, rows, call(aten.t.default, columns)))
 
 
@@ -202,7 +201,7 @@ def _take_scale_out(
     whole = call(aten._to_copy.default, operand, dtype=torch.float32)
     if zero is not None:
         whole = call(aten.sub.Tensor, whole, spread(zero))
-    whole.meta[_ON_GRID] = _WHOLE_NUMBERS
+    whole.meta[_ON_GRID] = Grid(1.0, -255, 255)
     given = arguments(layer)
     bias = given["bias"]
     result = call(layer.target, *(given | {"input": whole, "bias": None}).values())
