@@ -224,7 +224,8 @@ TEST_F(Quantized, WinogradAtItsLimits) {
     const Convolution c = ThreeByThree({1, 1, 8, 8, channels}, 2, 1);
     const Tensor weight = Filled<int8_t>(WICK_INT8, c.WeightSizes(),
                                          [&](int64_t i) { return i < 9 * channels ? -128 : 127; });
-    ExpectSameInt8(c, Filled<float>(WICK_FLOAT32, c.in, [](int64_t) { return 1; }), {0, 0, 255}, weight);
+    ExpectSameInt8(c, Filled<float>(WICK_FLOAT32, c.in, [](int64_t) { return 1; }), {0, 0, 255},
+                   weight);
   }
   // This pattern makes the input's transform as large as it can be.
   const Convolution c = ThreeByThree({1, 1, 10, 10, 16}, 3, 0);
@@ -274,8 +275,8 @@ TEST_F(Quantized, EachAllocationMayFail) {
   const auto run = [&]() -> wick_status_t {
     Tensor packed, y;
     WICK_TRY(wick_op_pack_int8(filters.get(), scales.get(), Out(packed)));
-    WICK_TRY(wick_op_int8_convolution(x.get(), kFitted, packed.get(), scales.get(), &options, &kNothing,
-                                      Out(y)));
+    WICK_TRY(wick_op_int8_convolution(x.get(), kFitted, packed.get(), scales.get(), &options,
+                                      &kNothing, Out(y)));
     WICK_TRY(wick_op_pack_int8(matrix.get(), scales.get(), Out(packed)));
     WICK_TRY(wick_op_int8_linear(x.get(), kFitted, packed.get(), nullptr, &kNothing, Out(y)));
     WICK_TRY(wick_op_pack_int8_blocks(filters.get(), scales.get(), Out(packed)));

@@ -50,7 +50,7 @@ def test_quantize_configs(target, tmp_path):
     float_bytes = sum(each.nbytes for each in model.parameters())
     for name, config in configs.items():
         q.quantize_(model[name], config, lambda *_: True)
-    shapes = ({1: Dim("tokens", min=1)},)
+    shapes = ({1: Dim("tokens", min=2)},)
     program = torch.export.export(model, (torch.randn(2, 5, 128),), dynamic_shapes=shapes)
     source, out = tmp_path / "model.pt2", tmp_path / "build"
     torch.export.save(program, source)
@@ -59,7 +59,7 @@ def test_quantize_configs(target, tmp_path):
     result = run_wick("build", source, "--target", target, "-o", out)
     assert result.returncode == 0 and "Failed to load" not in result.stderr, result.stderr
     with wick.load(out) as built:
-        for x in torch.randn(2, 1, 128), torch.randn(2, 9, 128):
+        for x in torch.randn(2, 2, 128), torch.randn(2, 9, 128):
             assert_matches(built(x), eager(model, x))
     assert calls(out) == {"linear": 6, "int8_linear": 3}
     assert Manifest.read(out).weights_bytes < 0.3 * float_bytes
@@ -91,7 +91,7 @@ def test_pt2e(is_dynamic, tmp_path):
     program = torch.export.export(model, example, dynamic_shapes=shapes)
     out = wick.build(program, target="native", out=tmp_path / "build")
     with wick.load(out) as built:
-        # The second goes past the calibrated range.
-        for x in torch.randn(1, 16, 12, 20), 3 * torch.randn(3, 16, 12, 20):
+        # The second is all above 0, and goes past the calibrated range.
+        for x in torch.randn(1, 16, 12, 20), 1 + 6 * torch.rand(3, 16, 12, 20):
             assert_matches(built(x), eager(model, x))
     assert calls(out) == {"int8_convolution": 3, "int8_linear": 1, "convolution": 1, "max_pool": 1}

@@ -80,7 +80,8 @@ wick_status_t wick_lite_int8_convolution(const wick_tensor_t* input, wick_grid_t
   for (int64_t i = 0; i < input->sizes[0]; i++) {
     const float* x = (const float*)wick_tensor_data(input) + i * count;
     const float step = round_to_grid(
-        x, count, grid.step == 0.0F ? fit_grid(x, count, (int)(grid.high - grid.low)) : grid, image);
+        x, count, grid.step == 0.0F ? fit_grid(x, count, (int)(grid.high - grid.low)) : grid,
+        image);
     for (int64_t pixel[WICK_AXES + 1] = {0}; pixel[0] == 0; wick_next_pixel(pixel, out->sizes)) {
       for (int64_t f = 0; f < filters; f++) {
         const int32_t sum = window_sum(input, image, window, pixel, weight + f * terms);

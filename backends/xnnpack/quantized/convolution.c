@@ -138,7 +138,8 @@ WICK_INLINE void transform_weight_row(size_t y, size_t pairs, scratch_t* scratch
   }
 }
 
-__attribute__((noinline)) static void transform_weights(size_t y, size_t pairs, scratch_t* scratch) {
+__attribute__((noinline)) static void transform_weights(size_t y, size_t pairs,
+                                                        scratch_t* scratch) {
   // Each row gets a loop with no branch in it.
   UNROLLED for (size_t row = 0; row < PATCH; row++) {
     if (row == y) transform_weight_row(row, pairs, scratch);
@@ -178,7 +179,8 @@ WICK_INLINE void multiply_rows(size_t rows, const int16_t* points, const words_t
 __attribute__((noinline)) static void multiply(size_t patches, const int16_t* points,
                                                const words_t* weights, size_t pairs, bool is_first,
                                                sums_t (*sums)[PANEL_VECTORS]) {
-  for (; patches >= PATCH_ROWS; patches -= PATCH_ROWS, points += PATCH_ROWS * CHUNK, sums += PATCH_ROWS) {
+  for (; patches >= PATCH_ROWS;
+       patches -= PATCH_ROWS, points += PATCH_ROWS * CHUNK, sums += PATCH_ROWS) {
     multiply_rows(PATCH_ROWS, points, weights, pairs, is_first, sums);
   }
   for (; patches; patches--, points += CHUNK, sums++) {
@@ -225,7 +227,8 @@ static void transform_output(const job_t* job, size_t patch, size_t panel, const
       UNROLLED for (size_t x = 0; x < SQUARE; x++) {
         if (x >= columns) break;
         const vector_t result = to_floats(line[x] * inverse_of_nine) * scale * step + bias;
-        store_some(out + (y * width + x) * outputs + column, within(bounds, result), outputs - column);
+        store_some(out + (y * width + x) * outputs + column, within(bounds, result),
+                   outputs - column);
       }
     }
   }
@@ -248,7 +251,8 @@ static void make_outputs(const void* context, size_t thread, size_t index) {
       memcpy(scratch->taps[tap], taps + tap * channels * PANEL, 2 * pairs * PANEL);
     }
     const int8_t* next = c + CHUNK < channels ? taps + CHUNK * PANEL
-                                              : panel_weights(job->layer->weights, panel + 1 < panels ? panel + 1 : 0);
+                                              : panel_weights(job->layer->weights,
+                                                              panel + 1 < panels ? panel + 1 : 0);
     for (size_t point = 0; point < POINTS; point++, points += odd(job->patches) * CHUNK) {
       // Each point fetches a quarter of one tap of the next chunk.
       const int8_t* fetch = next + (point / 4 * channels + point % 4 * CHUNK / 4) * PANEL;
@@ -287,7 +291,8 @@ static wick_status_t run_blocks(job_t* job, size_t patches) {
   const size_t even_share = divide_up(patches, divide_up(patches, in_cache));
   job->task_patches = smaller(patches, divide_up(even_share, PATCH_ROWS) * PATCH_ROWS);
   const size_t block = smaller(patches, job->task_patches * divide_up(2 * threads - 1, panels));
-  job->scratch_bytes = sizeof(scratch_t) + POINTS * odd(job->task_patches) * PANEL * sizeof(uint32_t);
+  job->scratch_bytes =
+      sizeof(scratch_t) + POINTS * odd(job->task_patches) * PANEL * sizeof(uint32_t);
   WICK_SCOPED_BLOCK int16_t* points = job->points = wick_block_allocate(odd(block), patch_bytes);
   WICK_SCOPED_BLOCK char* scratch = job->scratch = wick_block_allocate(threads, job->scratch_bytes);
   if (!points || !scratch) return WICK_OUT_OF_MEMORY;
@@ -313,8 +318,8 @@ static bool suits_winograd(const wick_tensor_t* input, wick_grid_t grid,
   const int64_t steps = (int64_t)(grid.high - grid.low);
   const int64_t pixels = layer->out_sizes[0] * layer->out_sizes[2] * layer->out_sizes[3];
   // A patch costs about as much as five pixels, and the weights' transform as two patches.
-  return channels >= 16 && channels % (2 * STRIDE_PAIRS) == 0 &&
-         steps <= MAX_STEPS && steps * layer->weights->reach < MAX_SUM && 5 * ((int64_t)patches + 2) < pixels;
+  return channels >= 16 && channels % (2 * STRIDE_PAIRS) == 0 && steps <= MAX_STEPS &&
+         steps * layer->weights->reach < MAX_SUM && 5 * ((int64_t)patches + 2) < pixels;
 }
 
 wick_status_t ISA(int8_convolution)(const wick_tensor_t* input, wick_grid_t grid,

@@ -154,7 +154,8 @@ WICK_INLINE void multiply_rows(const job_t* job, size_t row, size_t rows, size_t
       }
     }
     UNROLLED for (size_t i = 0; i < rows; i++) {
-      store_some(job->out + (row + i) * job->outputs + column, within(bounds_of(&job->finish), totals[i]), end_column - column);
+      store_some(job->out + (row + i) * job->outputs + column,
+                 within(bounds_of(&job->finish), totals[i]), end_column - column);
     }
   }
 }

@@ -129,7 +129,8 @@ wick_status_t ISA(round_input)(const wick_tensor_t* input, wick_grid_t grid,
   if (grid.step == 0.0F) wick_parallel_for(tasks, find_ranges, &job);
   for (size_t image = 0; image < images; image++) {
     wick_grid_t* own = grids + image * height;
-    const wick_grid_t chosen = grid.step == 0.0F ? fit_to_ranges(own, height, (int)(grid.high - grid.low)) : grid;
+    const wick_grid_t chosen =
+        grid.step == 0.0F ? fit_to_ranges(own, height, (int)(grid.high - grid.low)) : grid;
     for (size_t row = 0; row < height; row++) own[row] = chosen;
     out_rounded->steps[image] = isfinite(chosen.step) ? chosen.step : NAN;
   }

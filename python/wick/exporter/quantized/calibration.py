@@ -109,17 +109,26 @@ def _rows(input: Tensor) -> Tensor:
 
 
 def _patches(input: Tensor, weight: Tensor, given: dict[str, Any]) -> Tensor | None:
-    """Some of a convolution's windows. Those in the padding are left out, unless all are in it."""
+    """Some of a convolution's windows."""
     if given["groups"] != 1 or given.get("transposed"):
         return None
     windows = input if input.dim() == weight.dim() else input[None]
     axes = weight.dim() - 2
-    dilations = list(given["dilation"]) * (axes // len(given["dilation"]))
-    spans = [step * (size - 1) + 1 for step, size in zip(dilations, weight.shape[2:], strict=True)]
-    lacking = [max(span - size, 0) for span, size in zip(spans, windows.shape[2:], strict=True)]
-    windows = F.pad(windows, [side for n in reversed(lacking) for side in (n // 2, n - n // 2)])
-    for axis, (span, step) in enumerate(zip(spans, dilations, strict=True)):
-        windows = windows.unfold(2 + axis, span, 1)[..., ::step]
+
+    def along(name: str, axis: int) -> int:
+        return int(given[name][axis % len(given[name])])
+
+    sliding = []
+    for axis in range(axes):
+        span = along("dilation", axis) * (weight.shape[2 + axis] - 1) + 1
+        if isinstance(given["padding"], str):
+            padding = span // 2 if given["padding"] == "same" else 0
+        else:
+            padding = along("padding", axis)
+        windows = F.pad(windows, [0, 0] * (axes - 1 - axis) + [padding, padding])
+        sliding.append((span, along("stride", axis), along("dilation", axis)))
+    for axis, (span, stride, dilation) in enumerate(sliding):
+        windows = windows.unfold(2 + axis, span, stride)[..., ::dilation]
     windows = windows.movedim(1, 1 + axes)
     places = windows.shape[: 1 + axes]
     return windows[torch.unravel_index(_some(places.numel(), len(windows)), places)].flatten(1)
