@@ -1,5 +1,6 @@
 // The tuned integer layers agree with the portable ones over random shapes and attributes, and at
-// the values that come nearest to overflowing. WICK_SEED chooses other cases.
+// the values that come nearest to overflowing. Odd rounds run on threads. WICK_SEED chooses
+// other cases.
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +9,7 @@
 
 #include "backends/aten_lite/quantized/layers.h"
 #include "backends/xnnpack/quantized/quantized_backend.h"
+#include "shim/core/pool.h"
 #include "shim/ops/quantized/layers.h"
 #include "tests/support/status.h"
 #include "tests/support/tensors.h"
@@ -51,11 +53,18 @@ class Quantized : public LeakCheckedTest {
   void Repeat(uint32_t rounds, Round round) {
     const char* given = std::getenv("WICK_SEED");
     const uint32_t first = given ? static_cast<uint32_t>(std::strtoul(given, nullptr, 10)) : 0;
+    wick_pool_t* pool = nullptr;
+#ifndef __wasm__  // There the workers come from the web runtime.
+    ASSERT_OK(wick_pool_create(3, &pool));
+#endif
     for (uint32_t i = 0; i < rounds && !HasFailure(); i++) {
       SCOPED_TRACE("replay with --test_env=WICK_SEED=" + std::to_string(first + i));
       random_.seed(first + i);
+      wick_pool_enter((first + i) % 2 ? pool : nullptr);
       round();
     }
+    wick_pool_enter(nullptr);
+    wick_pool_destroy(pool);
   }
 
   // Not a standard distribution, whose numbers differ between C++ libraries.
@@ -271,7 +280,9 @@ TEST_F(Quantized, EachAllocationMayFail) {
   const Tensor halves = Filled<uint8_t>(WICK_UINT8, {4, 16}, [](int64_t i) { return i; });
   const Tensor steps = Filled<uint16_t>(WICK_BFLOAT16, {4, 1}, [](int64_t) { return 0x3C00; });
   const int64_t one = 1;
-  const wick_window_options_t options = {.padding = {&one, 1}, .groups = 1};
+  wick_window_options_t options = {};
+  options.padding = {&one, 1};
+  options.groups = 1;
   const auto run = [&]() -> wick_status_t {
     Tensor packed, y;
     WICK_TRY(wick_op_pack_int8(filters.get(), scales.get(), Out(packed)));

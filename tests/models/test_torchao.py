@@ -68,8 +68,8 @@ def test_quantize_configs(target, tmp_path):
         assert result.returncode == 0, result.stderr
 
 
-@pytest.mark.parametrize("is_dynamic", [False, True])
-def test_pt2e(is_dynamic, tmp_path):
+@pytest.mark.parametrize("options", [{}, {"reduce_range": True}, {"is_dynamic": True}], ids=str)
+def test_pt2e(options, tmp_path):
     from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
     from torchao.quantization.pt2e.quantizer import x86_inductor_quantizer as x86
 
@@ -83,7 +83,7 @@ def test_pt2e(is_dynamic, tmp_path):
     }
     example, shapes = (torch.randn(2, 16, 12, 20),), ({0: Dim("batch", min=1, max=8)},)
     traced = torch.export.export(Each(layers).eval(), example, dynamic_shapes=shapes).module()
-    config = x86.get_default_x86_inductor_quantization_config(is_dynamic=is_dynamic)
+    config = x86.get_default_x86_inductor_quantization_config(**options)
     observed = prepare_pt2e(traced, x86.X86InductorQuantizer().set_global(config))
     observed(*example)
     model = convert_pt2e(observed)

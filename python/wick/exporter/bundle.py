@@ -32,7 +32,7 @@ from wick.exporter import (
     weights,
 )
 from wick.exporter.graph import Constant, Graph, from_program, written_buffers
-from wick.exporter.quantized import calibration, float16, torchao_graphs
+from wick.exporter.quantized import calibration, eager_steps, float16, torchao_graphs
 from wick.manifest import WEIGHTS_FILE, Entry, Manifest
 from wick.precision import ROUNDED_BY_TORCHAO, Precision
 
@@ -136,6 +136,7 @@ def _lower(graphs: Mapping[str, Graph], entries: list[Entry], precision: Precisi
         graph.finish()
         lowering.lower(graph)
         torchao_graphs.lower(graph)
+        eager_steps.rewrite(graph)
     if precision.quantize:
         # It imports torchao, which takes a while.
         from wick.exporter.quantized import quantizer

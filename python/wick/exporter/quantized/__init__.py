@@ -7,5 +7,6 @@
 | `calibration` | What sample inputs show about each layer |
 | `quantizer` | Swaps lowered float layers, and embeddings, for integer ones |
 | `torchao_graphs` | Finds the layers of a model that torchao has quantized |
+| `eager_steps` | Keeps the rest of such a model to eager's answers |
 | `float16` | Stores the floats that remain in half the bytes |
 """

@@ -15,7 +15,7 @@ from typing import Any
 import torch
 from torch import Tensor, fx
 
-from wick.exporter import layers, tracing
+from wick.exporter import layers
 from wick.exporter.graph import Constant, Graph, Narrow, Packing, arguments, aten, value
 from wick.exporter.quantized import operators
 from wick.exporter.quantized.operators import INT8, Grid, Integers
@@ -53,8 +53,6 @@ def prepare(graph: Graph) -> None:
             _integer_product_as_linear(graph, node)
         elif node.target in (aten.mm.default, aten.matmul.default, aten.addmm.default):
             _product_as_linear(graph, node)
-        elif str(node.target) == "quantized_decomposed.choose_qparams.tensor":
-            _choose_range_as_eager(graph, node)
     for node in list(graph.module.graph.nodes):
         is_layer = getattr(node.target, "overloadpacket", None) in _LAYERS
         if is_layer and node.users and _is_step(node.args[0], "dequantize"):
@@ -134,21 +132,6 @@ def _read_weight(graph: Graph, node: Any) -> _Weight | None:
     zeros = -node.target(**given | {operand: torch.zeros_like(values), scale: unit})
     scales = node.target(**given | {operand: torch.ones_like(values), zero: no_zero})
     return _Weight(constant.name, values, zeros, scales)
-
-
-def _choose_range_as_eager(graph: Graph, node: fx.Node) -> None:
-    """Inductor's version forgets that the range takes in 0."""
-    input, low, high, least_scale, _ = arguments(node).values()
-
-    def choose(x: Tensor) -> list[Tensor]:
-        least, most = x.amin().clamp(max=0).reshape(1), x.amax().clamp(min=0).reshape(1)
-        scale = ((most - least) / (high - low)).float().clamp(min=least_scale)
-        zero = (low - (least / scale).round()).clamp(low, high)
-        return [scale.double(), zero.long()]
-
-    results, _ = tracing.inline(graph, node, choose, [input])
-    for user in list(node.users):
-        user.replace_all_uses_with(results[user.args[1]])  # type: ignore[index]
 
 
 def _product_as_linear(graph: Graph, node: fx.Node) -> None:
