@@ -62,6 +62,7 @@ wick_status_t wick_op_convolution_layer(const wick_tensor_t* input, const wick_t
   WICK_SCOPED wick_tensor_t* packed = NULL;
   WICK_TRY(weight->packed ? wick_tensor_alias(weight, &packed)
                           : wick_op_pack_convolution(weight, bias, options, &packed));
+  WICK_REQUIRE(packed->dtype == WICK_FLOAT32, "%s: the weight was not packed for it", op);
   wick_window_t window;
   WICK_SCOPED wick_tensor_t* result = NULL;
   WICK_SCOPED wick_tensor_t* residual = NULL;

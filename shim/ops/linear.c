@@ -21,6 +21,7 @@ wick_status_t wick_op_linear(const wick_tensor_t* input, const wick_tensor_t* we
   WICK_SCOPED wick_tensor_t* packed = NULL;
   WICK_TRY(weight->packed ? wick_tensor_alias(weight, &packed)
                           : wick_op_pack_linear(weight, bias, &packed));
+  WICK_REQUIRE(packed->dtype == WICK_FLOAT32, "linear: the weight was not packed for it");
   WICK_REQUIRE(packed->rank == 2, "linear: the weight has rank %d; it must be 2", packed->rank);
   const int64_t n = packed->sizes[0];
   const int64_t k = packed->sizes[1];
