@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import signal
 import sys
 import time
 from pathlib import Path
@@ -64,6 +65,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--no-tuning", action="store_true", help="give each peer its likeliest settings")
     add("--retune", action="store_true", help="search again for settings that are cached")
     add("--retry", action="store_true", help="try again the conversions that have failed")
+    add("--prepare", action="store_true", help="only fill the cache: convert, build and tune")
     arguments = parser.parse_args()
 
     if arguments.runs < 2:
@@ -99,6 +101,9 @@ def measure(arguments: argparse.Namespace) -> tuple[list[Row], bool]:
             raise report.BadRows("no model has that precision, target and runtime")
         session.prepare(contests, tune, arguments.retry, arguments.jobs)
         for contest in contests:
+            if arguments.prepare:
+                session.choose_settings(contest, tune, arguments.retune)
+                continue
             began = time.monotonic()
             new_rows, was_right = session.run(contest, budget, tune, arguments.retune)
             rows += new_rows
@@ -115,6 +120,8 @@ def write(rows: list[Row], path: Path | None) -> None:
 
 def main() -> int:
     arguments = parse_arguments()
+    # Unwinding resumes the paused processes, which would otherwise be left behind.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         rows, passed = (
             (report.read(arguments.saved), True) if arguments.saved else measure(arguments)

@@ -25,22 +25,19 @@ def study(case: Case, contestant: Contestant, settings: Settings, runner: Runner
         return {}
     decoder = MODELS[case.name].source
     assert isinstance(decoder, Decoder)
+    is_native = "native" in contestant.targets
+    fields: Row = {"by_length": costs(runner, decoder.capacity)}
     if contestant.runtime == "wick":
-        score = perplexity(runner, case.text)
-    else:
+        fields["perplexity"] = perplexity(runner, case.text)
+        if is_native:
+            runner.process.pause()
+            with contestant.start({"capacity": str(SMALL_CAPACITY)}) as smaller:
+                fields["by_length"] += costs(smaller, SMALL_CAPACITY)
+    elif is_native:  # On the web the peer has the same weights, and would take minutes.
         recipes = [recipe.name for recipe in contestant.recipes]
         key = [str(contestant), contestant.version, settings, recipes, case.text]
-        score = remembered("perplexity", key, lambda: perplexity(runner, case.text))
-    by_length = costs(runner, decoder.capacity)
-    if contestant.runtime == "wick" and "native" in contestant.targets:
-        runner.process.pause()
-        with contestant.start({"capacity": str(SMALL_CAPACITY)}) as smaller:
-            by_length += costs(smaller, SMALL_CAPACITY)
-    return {
-        "perplexity": round(score, 3),
-        "pytorch_perplexity": case.perplexity,
-        "by_length": by_length,
-    }
+        fields["perplexity"] = remembered("perplexity", key, lambda: perplexity(runner, case.text))
+    return {**fields, "pytorch_perplexity": case.perplexity}
 
 
 def perplexity(runner: Runner, text: Sequence[int]) -> float:

@@ -90,11 +90,11 @@ def prepare(contests: Sequence[Contest], tune: bool, retry: bool, jobs: int) -> 
     builds.make(ours, jobs)
 
 
-def run(contest: Contest, budget: Budget, tune: bool, retune: bool) -> tuple[list[Row], bool]:
-    """Gives the rows, and whether Wick ran and was right every time."""
-    case = contest.case
-    ready: list[tuple[Contestant, Settings]] = []
-    failures = []
+def choose_settings(
+    contest: Contest, tune: bool, retune: bool
+) -> tuple[list[tuple[Contestant, Settings]], list[tuple[Contestant, str]]]:
+    """Gives each contestant's settings, or else the reason why none work."""
+    case, ready, failures = contest.case, [], []
     for each in contest.contestants:
         try:
             settings = tuning.likeliest(each)
@@ -105,7 +105,13 @@ def run(contest: Contest, budget: Budget, tune: bool, retune: bool) -> tuple[lis
         except FAILURES as error:
             print(f"{case.name}: {each}: {error}", file=sys.stderr)
             failures.append((each, str(error)))
-    rows, later = measure(case, ready, budget)
+    return ready, failures
+
+
+def run(contest: Contest, budget: Budget, tune: bool, retune: bool) -> tuple[list[Row], bool]:
+    """Gives the rows, and whether Wick ran and was right every time."""
+    ready, failures = choose_settings(contest, tune, retune)
+    rows, later = measure(contest.case, ready, budget)
     failures += later
     for row in rows:
         row.update(_context(row, failures))

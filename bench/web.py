@@ -31,11 +31,8 @@ RUNTIMES = ("wick", "onnxruntime-web", "@litertjs/core")
 _PAGE = Path(__file__).parent / "page"
 _PACKAGES = Path(__file__).parent.parent / "node_modules"
 
-# The script and the WebAssembly file of each build. The other two add only GPU backends.
-_ORT_BUILDS = {
-    "wasm": ("ort.wasm.min.mjs", "ort-wasm-simd-threaded.wasm"),
-    "jspi": ("ort.jspi.min.mjs", "ort-wasm-simd-threaded.jspi.wasm"),
-}
+# Its other builds have the same CPU kernels, and are larger.
+_ORT_FILES = ("ort.wasm.min.mjs", "ort-wasm-simd-threaded.wasm")
 
 
 class Web(contextlib.ExitStack):
@@ -70,8 +67,6 @@ class Web(contextlib.ExitStack):
             yield contestant("wick", [target], functools.partial(self._wick, build, target))
 
         plan = peers.onnxruntime(case.name, precision)
-        # The builds share their kernels, so only models with little to compute can tell them apart.
-        plan.options["build"] = list(_ORT_BUILDS)[: 2 if case.multiply_adds < 2e9 else 1]
         # It ships no build for relaxed SIMD, so one measurement serves both targets.
         yield contestant("onnxruntime-web", targets, functools.partial(self._ort, plan), plan)
 
@@ -90,9 +85,7 @@ class Web(contextlib.ExitStack):
         }
 
     def _ort(self, plan: peers.Plan, settings: Settings) -> dict[str, Any]:
-        script, wasm = (
-            f"/packages/onnxruntime-web/dist/{name}" for name in _ORT_BUILDS[settings["build"]]
-        )
+        script, wasm = (f"/packages/onnxruntime-web/dist/{name}" for name in _ORT_FILES)
         model = self._url(plan.file(settings))
         return {"script": script, "model": model, "wasm": [wasm], "level": settings["level"]}
 

@@ -81,6 +81,9 @@ def convert(recipe: Recipe, folder: Path) -> None:
             is_per_channel=True, is_dynamic=is_dynamic
         )
         quantizer = xnnpack_quantizer.XNNPACKQuantizer().set_global(config)
+        if is_dynamic:
+            # This would turn the integers of a mask into floats, and only static ranges need it.
+            quantizer.transform_for_annotation = lambda graph: graph
         module = quantized(recipe.model, module, example, quantizer)
     edge = exir.to_edge_transform_and_lower(
         torch.export.export(module, example),

@@ -194,6 +194,22 @@ def test_perplexity_scores_each_next_token():
     assert decoding.perplexity(runner, [0, 1, 2]) == pytest.approx(1 / math.sqrt(0.25 * 0.8))
 
 
+def test_wicks_decoder_is_also_timed_with_a_smaller_cache():
+    def decoder(capacity):
+        runner = Mock(outputs=lambda _: {"logits": torch.zeros(1, 4)})
+        runner.time_ms = lambda runs: [capacity + int(runner.feed.call_args[0][0][0]["position"])]
+        return runner
+
+    wick = Contestant(
+        "wick", ["native"], lambda chosen: contextlib.nullcontext(decoder(int(chosen["capacity"])))
+    )
+    fields = decoding.study(Case("smollm2", {}, {}, 0, [0, 1, 2], 3.0), wick, {}, decoder(1024))
+    lines = report.tables([row("smollm2", "wick", 1, precision="int4", **fields)]).splitlines()
+    assert "| smollm2, int4 | native | wick | 4.00 | 3.00 |" in lines
+    assert "| Model | Target | Runtime | 64 / 128 | 64 / 1024 | 256 / 1024 | 1000 / 1024 |" in lines
+    assert "| smollm2 | native | wick | 192.0 | 1088.0 | 1280.0 | 2024.0 |" in lines
+
+
 def test_sees_memory_that_a_process_has_freed_again():
     script = "print(); input(); len(b'x' * 50_000_000); print(); input()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
