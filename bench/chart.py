@@ -62,7 +62,7 @@ def _panel(rows: Sequence[Row], models: Sequence[str], left: int, pitch: int) ->
     for runtime in runtimes:
         yield _bar(x, 72, 10, colours[runtime])
         yield _text(x + 14, 81, runtime)
-        x += 26 + 6 * len(runtime)
+        x += 24 + 7 * len(runtime)
     for row in rows:
         # Models differ a hundredfold, so each has a scale of its own.
         slowest = max(each["median_ms"] for each in where(rows, model=row["model"]))

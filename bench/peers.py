@@ -61,9 +61,7 @@ def executorch(name: str, precision: str) -> Plan | None:
 def aotinductor(name: str, precision: str, threads: int) -> Plan | None:
     if precision == "int4":
         return None
-    graphs = ["library"]
-    recipes = {each: Recipe("to_aoti", name, precision, f"{each}-{threads}") for each in graphs}
-    return Plan(recipes, "model.so")
+    return Plan({"library": Recipe("to_aoti", name, precision, f"library-{threads}")}, "model.so")
 
 
 def litert(name: str, precision: str) -> Plan | None:

@@ -1,7 +1,6 @@
 """Stock AOTInductor's shared library, with weights frozen and packed for oneDNN or MKL.
 
-The variant is the source of matrix products and the thread count, such as "library-1". With
-"template", they come from Inductor's own C++ template, as they may under max-autotune.
+The variant ends in the thread count, as in "library-1".
 """
 
 from __future__ import annotations
@@ -45,13 +44,11 @@ def convert(recipe: Recipe, folder: Path) -> None:
     if not cpu_vec_isa.pick_vec_isa():
         raise RuntimeError("Inductor cannot compile vector code here; it needs g++ and Sleef")
 
-    products, threads = recipe.variant.split("-")
+    threads = recipe.variant.split("-")[-1]
     module, example = flat(recipe.model, _Step)
     if recipe.precision == "int8":
         module = quantized(recipe.model, module, example, _quantizer(recipe.model))
     options: dict[str, Any] = {"freezing": True, "cpp.threads": int(threads), "compile_threads": 1}
-    if products == "template":
-        options |= {"max_autotune": True, "max_autotune_gemm_backends": "CPP"}
     with tempfile.TemporaryDirectory() as scratch:
         options["aot_inductor.output_path"] = f"{scratch}/model.so"
         graph = torch.export.export(module, example).module()
@@ -61,8 +58,8 @@ def convert(recipe: Recipe, folder: Path) -> None:
             raise RuntimeError("Inductor's code is not vectorised")
         shutil.move(f"{scratch}/model.so", folder)
         # Describes calls to operators that have no C function.
-        for path in Path(scratch).glob("*.json"):
-            shutil.move(path, folder)
+        for path in Path(scratch).glob("*.wrapper.json"):
+            shutil.move(path, folder / "model.json")
     torch.save(example[2:] if isinstance(module, PeerStep) else (), folder / "cache.pt")
 
 
