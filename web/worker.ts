@@ -16,6 +16,7 @@ interface Exports {
 
 interface Port {
   onmessage: ((event: { data: Assignment }) => void) | null;
+  onmessageerror: (() => void) | null;
   postMessage(ready: boolean): void;
 }
 
@@ -38,6 +39,7 @@ async function serve(port: Port, { module, memory, worker }: Assignment): Promis
 
 function listen(port: Port): void {
   port.onmessage = ({ data }) => void serve(port, data);
+  port.onmessageerror = () => port.postMessage(false);
 }
 
 if ("WorkerGlobalScope" in globalThis) {

@@ -75,8 +75,12 @@ class NativeRunner:
             program.restype = c_void_p
             weights, self._model = c_void_p(), c_void_p()
             with file:
-                read = _READ(functools.partial(_read, file))
-                self._check(library.wick_weights_read(program(), read, None, byref(weights)))
+                raised: list[BaseException] = []
+                read = _READ(functools.partial(_read, file, raised))
+                status = library.wick_weights_read(program(), read, None, byref(weights))
+            if raised:
+                raise raised[0]
+            self._check(status)
             held.callback(library.wick_weights_destroy, weights)
             options = _ModelOptions(ctypes.sizeof(_ModelOptions), threads)
             self._check(library.wick_model_create(weights, byref(options), byref(self._model)))
@@ -166,10 +170,13 @@ class NativeRunner:
         return result
 
 
-def _read(file: io.FileIO, context: None, buffer: int, size: int) -> int:
+def _read(file: io.FileIO, raised: list[BaseException], _: None, buffer: int, size: int) -> int:
     try:
         return file.readinto((ctypes.c_char * size).from_address(buffer))
     except OSError:
+        return -1
+    except BaseException as error:  # ctypes would print an interrupt, and drop it.
+        raised.append(error)
         return -1
 
 
