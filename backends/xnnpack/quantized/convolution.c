@@ -131,7 +131,7 @@ WICK_INLINE void transform_weight_row(size_t y, size_t pairs, scratch_t* scratch
     UNROLLED for (size_t x = 0; x < PATCH; x++) {
       out[x * (CHUNK / 2 + 1) * PANEL_VECTORS] = evaluate(x, row[0], row[1], row[2]);
     }
-    taps += 2 * LANES;
+    taps += sizeof(narrow_words_t);
     out++;
     KEEP_POINTER(taps);
     KEEP_POINTER(out);
@@ -165,7 +165,7 @@ WICK_INLINE void multiply_rows(size_t rows, const int16_t* points, const words_t
       }
       add_pair(&tile, rows, inputs, pair, held);
     }
-    points += 2 * STRIDE_PAIRS;
+    points += (size_t)2 * STRIDE_PAIRS;
     weights += STRIDE_PAIRS * PANEL_VECTORS;
     KEEP_POINTER(points);
     KEEP_POINTER(weights);

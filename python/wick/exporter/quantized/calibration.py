@@ -25,7 +25,7 @@ Key = tuple[str, int]
 _PART_TERMS = 1536
 _ROWS = 256
 
-_WEIGHT_POSITIONS = {
+_WEIGHT_POSITIONS: dict[Any, tuple[int, int]] = {
     aten.linear.default: (0, 1),
     aten.matmul.default: (0, 1),
     aten.mm.default: (0, 1),

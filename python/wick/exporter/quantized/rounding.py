@@ -124,7 +124,7 @@ def _round_part(rows: Tensor, moment: Tensor) -> Tensor:
 
 def _hands(weight: Tensor) -> Tensor:
     """The weights whose products are summed in 16 bits, along a new last dimension."""
-    runs = F.pad(weight, (0, -weight.shape[-1] % _RUN)).unflatten(-1, (-1, _RUN // 4, 2, 2))
+    runs: Tensor = F.pad(weight, (0, -weight.shape[-1] % _RUN)).unflatten(-1, (-1, _RUN // 4, 2, 2))
     return runs.transpose(-3, -2).flatten(-2)
 
 
@@ -143,5 +143,5 @@ def _within_limit(values: Tensor) -> Tensor:
         while (excess := (mended * sign).clamp(min=0).sum(1, keepdim=True) > _HAND_LIMIT).any():
             mended.scatter_add_(1, (mended * sign).argmax(1, keepdim=True), excess.long() * -sign)
     flat[over] = mended.to(torch.int8)
-    whole = hands.unflatten(-1, (_RUN // 4, 2)).transpose(-3, -2).flatten(-4)
+    whole: Tensor = hands.unflatten(-1, (_RUN // 4, 2)).transpose(-3, -2).flatten(-4)
     return whole[..., : values.shape[-1]].contiguous()

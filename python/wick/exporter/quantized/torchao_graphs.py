@@ -113,13 +113,14 @@ def _read_weight(graph: Graph, node: Any) -> _Weight | None:
     source = _source_of(graph, node)
     if source is None:
         return None
+    target: Any = node.target
     if node is not source:
         inner = _read_weight(graph, node.args[0])
         assert inner
         parts = (inner.values, inner.zeros, inner.scales)
-        return _Weight(inner.name, *(node.target(part, *node.args[1:]) for part in parts))
+        return _Weight(inner.name, *(target(part, *node.args[1:]) for part in parts))
 
-    constant = graph.constants[node.args[0]]
+    constant = graph.constants[source.all_input_nodes[0]]
     values = constant.tensor.contiguous()
     if not _is_step(node, "dequantize"):
         zeros, scales = (torch.tensor(x).expand(values.shape) for x in (0.0, 1.0))
@@ -129,8 +130,8 @@ def _read_weight(graph: Graph, node: Any) -> _Weight | None:
     operand, scale, zero = _parameter_names(node)
     unit = torch.ones_like(given[scale]) if isinstance(given[scale], Tensor) else 1.0
     no_zero = None if given[zero] is None else given[zero] * 0
-    zeros = -node.target(**given | {operand: torch.zeros_like(values), scale: unit})
-    scales = node.target(**given | {operand: torch.ones_like(values), zero: no_zero})
+    zeros = -target(**given | {operand: torch.zeros_like(values), scale: unit})
+    scales = target(**given | {operand: torch.ones_like(values), zero: no_zero})
     return _Weight(constant.name, values, zeros, scales)
 
 
