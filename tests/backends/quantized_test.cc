@@ -227,6 +227,12 @@ TEST_F(Quantized, Winograd) {
   });
 }
 
+// Its last vector of channels reaches past the last pixel.
+TEST_F(Quantized, WinogradReadsOnlyItsOwnMemory) {
+  const Convolution c = ThreeByThree({1, 1, 9, 9, 24}, 3, 1);
+  ExpectSameInt8(c, Dense(c.in), kFitted, Weight(c.WeightSizes(), 127));
+}
+
 // With 112 channels the sums just fit Winograd's method, and with 120 they do not.
 TEST_F(Quantized, WinogradAtItsLimits) {
   for (const int64_t channels : {112, 120}) {

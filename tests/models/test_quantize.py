@@ -200,10 +200,14 @@ class Extremes(Layers):
         with torch.no_grad():
             self.odd.weight *= 1e7
             self.strided.weight *= 1e-7
-        self.bits = nn.Buffer(torch.arange(1 << 16).short().view(torch.half).float().view(256, -1))
+        every_half = torch.arange(1 << 16).short().view(torch.half)
+        self.bits = nn.Parameter(every_half.float().view(256, -1))
+        self.angles = nn.Buffer(torch.rand(16, 16) * 4096)
 
     def forward(self, ids, pixels):
-        return super().forward(ids, pixels) | {"bits": self.bits * (ids[0, 0] >= 0)}
+        one = ids[0, 0] >= 0
+        more = {"bits": self.bits * one, "waves": (self.angles * one).sin()}
+        return super().forward(ids, pixels) | more
 
 
 @pytest.mark.full
@@ -217,9 +221,8 @@ def test_fp16_halves_what_fits_and_keeps_what_does_not(tmp_path):
     with wick.load(out) as built:
         actual, expected = built(*sample), eager(model, *sample)
     torch.testing.assert_close(actual["bits"], expected["bits"], rtol=0, atol=0, equal_nan=True)
-    exact = ("tokens", "tied", "odd")
+    exact = ("tokens", "tied", "odd", "waves")
     assert_matches([actual[name] for name in exact], [expected[name] for name in exact])
     # The stem is rounded after its norm is folded in.
     assert max(errors(actual, {n: expected[n] for n in ("square", "strided")}).values()) < 1e-3
-    tensors = [*model.parameters(), model.bits]
-    assert Manifest.read(out).weights_bytes < 0.56 * sum(each.nbytes for each in tensors)
+    assert stored_share(out, model) < 0.56

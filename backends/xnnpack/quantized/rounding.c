@@ -96,7 +96,8 @@ static wick_status_t allocate(const wick_tensor_t* input, const wick_window_t* w
   sizes[3] = (sizes[3] + dilation - 1) / dilation * dilation;
   size_t bytes = 0;
   WICK_TRY(wick_tensor_reach(WICK_INT16, sizes, NULL, WICK_AXES + 2, 0, &bytes));
-  bytes = wick_round_up(bytes, sizeof(float));
+  // Kernels read whole vectors and pairs, and so a little past the last value.
+  bytes = wick_round_up(bytes + sizeof(words_t), sizeof(float));
   char* block = wick_block_allocate(bytes + (uint64_t)sizes[0] * sizeof(float), 1);
   if (!block) return WICK_OUT_OF_MEMORY;
   *rounded = (rounded_t){.values = (int16_t*)block,
@@ -135,8 +136,10 @@ wick_status_t ISA(round_input)(const wick_tensor_t* input, wick_grid_t grid,
     out_rounded->steps[image] = isfinite(chosen.step) ? chosen.step : NAN;
   }
   wick_parallel_for(tasks, round_rows, &job);
-  for (size_t row = 0; row < job.rows; row++) {
-    if (isnan(grids[row].step)) out_rounded->steps[row / height] = NAN;
+  for (size_t image = 0; image < images; image++) {
+    for (size_t row = image * height; row < (image + 1) * height; row++) {
+      if (isnan(grids[row].step)) out_rounded->steps[image] = NAN;
+    }
   }
   return WICK_OK;
 }

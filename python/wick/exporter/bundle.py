@@ -62,7 +62,8 @@ def write(
         compiled = [_compile(graphs[each.name], each, assumed[each.name]) for each in entries]
         constants = [constant for each in compiled for constant in each.constants]
         if precision.weights == "fp16":
-            constants = list(map(float16.narrowed, constants))
+            learned = {p for each in functional.values() for p in each.graph_signature.parameters}
+            constants = [float16.narrowed(constant, learned) for constant in constants]
         stored = weights.write(constants, folder / WEIGHTS_FILE)
 
     functions = [each.function for each in compiled]

@@ -19,7 +19,8 @@ wick_status_t wick_op_widen_float16(const wick_tensor_t* weight, wick_tensor_t**
 wick_status_t wick_op_widen_integers(const wick_tensor_t* weight, const wick_tensor_t* table,
                                      wick_tensor_t** out_weight, wick_tensor_t** out_bias) {
   *out_weight = *out_bias = NULL;
-  const bool in_halves = weight && weight->dtype == WICK_UINT8;
+  WICK_REQUIRE(weight, "%s: there is no weight", op);
+  const bool in_halves = weight->dtype == WICK_UINT8;
   WICK_TRY(wick_check_operand(op, "the weight", weight, in_halves ? WICK_UINT8 : WICK_INT8, -1));
   WICK_TRY(wick_check_operand(op, "the table", table, WICK_FLOAT32, 2));
   WICK_SCOPED wick_tensor_t* dense_weight = NULL;

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Container
 
 import torch
 from torch import Tensor
@@ -15,7 +16,10 @@ _LEAST_ELEMENTS = 256
 _HALF = torch.finfo(torch.float16)
 
 
-def narrowed(constant: Constant) -> Constant:
+def narrowed(constant: Constant, parameters: Container[str]) -> Constant:
+    """Other buffers may hold angles or coordinates, for which 11 bits are too few."""
+    if not constant.packing and constant.name not in parameters:
+        return constant
     tensor = constant.tensor
     if constant.is_state or constant.narrow or tensor.dtype != torch.float32:
         return constant
