@@ -89,6 +89,17 @@ def test_a_sum_of_sizes_that_is_too_small_is_refused(tmp_path):
     assert_close(loaded(one, three), model(one, three))
 
 
+def test_a_derived_size_survives_a_file(tmp_path):
+    model = net(lambda m, x, y: (x.softmax(-1), y.softmax(-1)))
+    shapes = [{0: 2 * Dim("a", min=2, max=9)}, {0: 3 * Dim("b", min=2, max=9) + 1}]
+    example = torch.rand(8, 4), torch.rand(7, 4)
+    program = torch.export.export(model, example, dynamic_shapes=shapes)
+    torch.export.save(program, tmp_path / "model.pt2")
+    loaded = wick.load(wick.build(tmp_path / "model.pt2", target="native", out=tmp_path / "model"))
+    inputs = torch.rand(4, 4), torch.rand(13, 4)
+    assert_close(loaded(*inputs), model(*inputs))
+
+
 def test_sizes_that_are_tied_may_both_be_one(run):
     x = torch.rand(1, 3)
     results = run("plain", x)

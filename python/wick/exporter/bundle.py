@@ -86,17 +86,23 @@ def write(
     ).write(folder)
 
 
-def _forget_derived_ranges(program: ExportedProgram) -> None:
-    """Loading a .pt2 file gives a size such as 4 * n its own range, and tracing trips on it."""
+def _mend_derived_sizes(program: ExportedProgram) -> None:
+    """Loading a .pt2 file gives 4 * n the range and the example that tracing needs n to have."""
     fake_mode = detect_fake_mode([node.meta.get("val") for node in program.graph.nodes])
-    if fake_mode and fake_mode.shape_env:
-        ranges = fake_mode.shape_env.var_to_range
-        for size in [size for size in ranges if not size.is_Symbol]:
-            del ranges[size]
+    if not (fake_mode and fake_mode.shape_env):
+        return
+    ranges, examples = fake_mode.shape_env.var_to_range, fake_mode.shape_env.backed_var_to_val
+    for size in [size for size in ranges if not size.is_Symbol]:
+        del ranges[size]
+    for size, example in list(examples.items()):
+        offset, term = size.as_coeff_Add()
+        scale, symbol = term.as_coeff_Mul()
+        if symbol.is_Symbol and symbol not in examples:
+            examples[symbol] = (example - offset) // scale
 
 
 def _functional(program: ExportedProgram) -> ExportedProgram:
-    _forget_derived_ranges(program)
+    _mend_derived_sizes(program)
     try:
         table = histograms.decompositions() | complex_numbers.decompositions()
         functional: ExportedProgram = program.run_decompositions(table)
