@@ -51,6 +51,7 @@ class Entrant:
                 self.times += self.runner.time_ms(runs)
                 self.cpu_times.append((self.runner.process.cpu_ms() - began) / runs)
         except CannotRun as error:
+            print(f"{self.contestant}: failed in its turn: {error}", file=sys.stderr)
             self.failure = error
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import wave
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -142,8 +144,15 @@ class SpeechEncoder(Pretrained):
         return encoder.eval()
 
     def inputs(self, batch: int, tokens: int = 128) -> dict[str, torch.Tensor]:
-        generator = torch.Generator().manual_seed(batch)
-        return {"input_features": 0.3 * torch.randn(batch, 80, 3000, generator=generator)}
+        import transformers
+
+        # On noise the model magnifies rounding so much that no two runtimes agree.
+        with wave.open(str(Path(__file__).parent.parent / "tests/models/speech.wav")) as clip:
+            frames = bytearray(clip.readframes(clip.getnframes()))
+        audio = (torch.frombuffer(frames, dtype=torch.int16) / 32768).numpy()
+        extract = transformers.WhisperFeatureExtractor()
+        features = extract([audio] * batch, sampling_rate=16000, return_tensors="pt")
+        return {"input_features": features.input_features.contiguous()}
 
     def dynamic_sizes(self) -> dict[int, Dim]:
         return {0: Dim("batch", min=1, max=256)}
