@@ -11,10 +11,14 @@
 #else
 #define TILE_ROWS ((size_t)4)
 #endif
-enum { TASK_ROWS = 48, TASK_WEIGHT_BYTES = 32 * 1024, PREFETCH_BYTES = 2048 };
+enum { TASK_ROWS = 48, TASK_WEIGHT_BYTES = 48 * 1024 };
 
-// A packed tensor is [panels][groups] of these. Each lane is an output channel, and holds eight
-// weights at a time just as they were stored.
+// One row takes a vector of outputs from each quarter of the layer at a time. They share its inputs,
+// and four streams draw more from memory than one does.
+#define QUARTERS ((size_t)4)
+
+// A packed tensor is [panels][groups] of these, with zeros to fill the quarters. Each lane is an
+// output channel, and holds eight weights at a time just as they were stored.
 typedef struct {
   unsigned_words_t octets[OCTETS];
   narrow_sums_t scales;
@@ -26,19 +30,23 @@ typedef struct {
   int32_t offset;  // It undoes the 8 that was added to each weight.
 } input_group_t;
 
+static size_t quarter_panels(size_t outputs) { return divide_up(outputs, QUARTERS * LANES); }
+
 wick_status_t ISA(pack_int4)(const wick_tensor_t* weight, const wick_tensor_t* scales,
                              wick_tensor_t** out_packed) {
   const size_t outputs = (size_t)scales->sizes[0];
   const size_t groups = (size_t)scales->sizes[1];
-  const uint64_t count = (uint64_t)divide_up(outputs, LANES) * groups;
+  const uint64_t count = (uint64_t)quarter_panels(outputs) * QUARTERS * groups;
   WICK_TRY(wick_empty_quantized(weight, (int64_t)(count * sizeof(weight_group_t)), out_packed));
+  const size_t whole = outputs / LANES * groups;
+  memset((weight_group_t*)wick_tensor_data(*out_packed) + whole, 0,
+         ((size_t)count - whole) * sizeof(weight_group_t));
   const char* octet = wick_tensor_data(weight);
   const uint16_t* scale = wick_tensor_data(scales);
   for (size_t output = 0; output < outputs; output++) {
     weight_group_t* panel =
         (weight_group_t*)wick_tensor_data(*out_packed) + output / LANES * groups;
     const size_t lane = output % LANES;
-    if (lane == 0 && outputs - output < LANES) memset(panel, 0, groups * sizeof *panel);
     for (size_t group = 0; group < groups; group++) {
       for (size_t i = 0; i < OCTETS; i++, octet += 4) {
         memcpy((char*)&panel[group].octets[i] + 4 * lane, octet, 4);
@@ -59,7 +67,8 @@ typedef struct {
   size_t rows;
   size_t groups;
   size_t outputs;
-  size_t task_columns;
+  size_t quarter;  // These two count panels.
+  size_t task_panels;
 } job_t;
 
 static void round_group(const float* restrict values, input_group_t* restrict out) {
@@ -98,26 +107,34 @@ static void round_row(const void* context, size_t thread, size_t row) {
   }
 }
 
+// V8 would rebuild a literal at each use.
+WICK_INLINE unsigned_words_t load_nibble_mask(void) {
+  static const volatile unsigned_words_t mask = sizeof(input_t) == 1 ? 0x0F0F : 0x0F;
+  return mask;
+}
+
 WICK_INLINE void multiply_group(size_t rows, const input_group_t* const* inputs,
-                                const weight_group_t* group, vector_t* totals) {
+                                const weight_group_t* group, unsigned_words_t mask,
+                                vector_t* totals) {
   sums_t sums[TILE_ROWS];
   UNROLLED for (size_t i = 0; i < rows; i++) sums[i] = (sums_t)load_repeated(&inputs[i]->offset);
 #ifdef HAS_BYTE_PRODUCTS
   // A word gathers 16 products of at most 15 by 127, which it can hold.
   unsigned_words_t words[TILE_ROWS] = {0};
   UNROLLED for (size_t part = 0; part < 2 * OCTETS; part++) {
-    const words_t weights = (words_t)(group->octets[part / 2] >> (part % 2 ? 4 : 0) & 0x0F0F);
+    const words_t weights = (words_t)(group->octets[part / 2] >> (part % 2 ? 4 : 0) & mask);
     UNROLLED for (size_t i = 0; i < rows; i++) {
       words[i] +=
           (unsigned_words_t)byte_products(weights, load_repeated(inputs[i]->values + 4 * part));
     }
   }
+  // The mask's top bit makes a 1.
   UNROLLED for (size_t i = 0; i < rows; i++) {
-    sums[i] = add_word_products(sums[i], (words_t)words[i], 1);
+    sums[i] = add_word_products(sums[i], (words_t)words[i], (words_t)(mask >> 11));
   }
 #else
   UNROLLED for (size_t part = 0; part < 4 * OCTETS; part++) {
-    const words_t weights = (words_t)(group->octets[part / 4] >> (uint16_t)(part % 4 * 4) & 0x0F);
+    const words_t weights = (words_t)(group->octets[part / 4] >> (uint16_t)(part % 4 * 4) & mask);
     UNROLLED for (size_t i = 0; i < rows; i++) {
       sums[i] = add_word_products(sums[i], weights, load_repeated(inputs[i]->values + 2 * part));
     }
@@ -125,56 +142,66 @@ WICK_INLINE void multiply_group(size_t rows, const input_group_t* const* inputs,
 #endif
   const vector_t scales = (vector_t)(__builtin_convertvector(group->scales, sums_t) << 16);
   UNROLLED for (size_t i = 0; i < rows; i++) {
-    totals[i] += to_floats(sums[i]) * (scales * inputs[i]->step);
+    totals[i] = multiply_add(to_floats(sums[i]), scales * inputs[i]->step, totals[i]);
   }
 }
 
-WICK_INLINE void multiply_rows(const job_t* job, size_t row, size_t rows, size_t first_column,
-                               size_t end_column) {
+// Makes `rows` of one panel in each of `quarters`. Both are constants, and one of them is 1.
+WICK_INLINE void multiply_panels(const job_t* job, size_t row, size_t rows, size_t panel,
+                                 size_t quarters) {
   const size_t groups = job->groups;
-  const weight_group_t* group = job->weights + first_column / LANES * groups;
-  for (size_t column = first_column; column < end_column; column += LANES) {
-    const input_group_t* inputs[TILE_ROWS];
-    vector_t totals[TILE_ROWS];
-    UNROLLED for (size_t i = 0; i < rows; i++) {
-      inputs[i] = job->rounded + (row + i) * groups;
-      totals[i] = job->bias ? load_some(job->bias + column, end_column - column) : 0.0F;
-    }
-    NOT_UNROLLED for (size_t left = groups; left; left--) {
-#ifndef __wasm__
-      UNROLLED for (size_t line = 0; rows == 1 && line < sizeof *group; line += 64) {
-        __builtin_prefetch((const char*)group + PREFETCH_BYTES + line);
-      }
-#endif
-      multiply_group(rows, inputs, group++, totals);
-      KEEP_POINTER(group);
-      UNROLLED for (size_t i = 0; i < rows; i++) {
-        inputs[i]++;
-        KEEP_POINTER(inputs[i]);
-      }
+  const unsigned_words_t mask = load_nibble_mask();
+  const weight_group_t* weights[QUARTERS];
+  const input_group_t* inputs[TILE_ROWS];
+  vector_t totals[QUARTERS][TILE_ROWS] = {0};
+  UNROLLED for (size_t j = 0; j < quarters; j++) {
+    weights[j] = job->weights + (panel + j * job->quarter) * groups;
+  }
+  UNROLLED for (size_t i = 0; i < rows; i++) inputs[i] = job->rounded + (row + i) * groups;
+  NOT_UNROLLED for (size_t left = groups; left; left--) {
+    UNROLLED for (size_t j = 0; j < quarters; j++) {
+      multiply_group(rows, inputs, weights[j]++, mask, totals[j]);
+      KEEP_POINTER(weights[j]);
     }
     UNROLLED for (size_t i = 0; i < rows; i++) {
-      store_some(job->out + (row + i) * job->outputs + column,
-                 within(bounds_of(&job->finish), totals[i]), end_column - column);
+      inputs[i]++;
+      KEEP_POINTER(inputs[i]);
+    }
+  }
+  UNROLLED for (size_t j = 0; j < quarters; j++) {
+    const size_t column = (panel + j * job->quarter) * LANES;
+    if (column >= job->outputs) continue;
+    const size_t lanes = smaller(LANES, job->outputs - column);
+    const vector_t bias = job->bias ? load_lanes(job->bias + column, lanes) : 0.0F;
+    UNROLLED for (size_t i = 0; i < rows; i++) {
+      store_lanes(job->out + (row + i) * job->outputs + column,
+                  within(bounds_of(&job->finish), totals[j][i] + bias), lanes);
     }
   }
 }
 
+// A task is some rows, and the same panels of each quarter.
 static void run_task(const void* context, size_t thread, size_t index) {
   (void)thread;
   const job_t* job = context;
-  const size_t column_tasks = divide_up(job->outputs, job->task_columns);
-  const size_t column = index % column_tasks * job->task_columns;
-  const size_t end_column = smaller(column + job->task_columns, job->outputs);
-  const size_t first = index / column_tasks * TASK_ROWS;
+  const size_t across = divide_up(job->quarter, job->task_panels);
+  const size_t panel = index % across * job->task_panels;
+  const size_t panels = smaller(job->task_panels, job->quarter - panel);
+  const size_t first = index / across * TASK_ROWS;
   const size_t end = smaller(first + TASK_ROWS, job->rows);
-  size_t row = first;
-  for (; row + TILE_ROWS <= end; row += TILE_ROWS) {
-    multiply_rows(job, row, TILE_ROWS, column, end_column);
+  const size_t tiled_end = end - (end - first) % TILE_ROWS;
+  for (size_t row = tiled_end; row < end; row++) {
+    for (size_t i = 0; i < panels; i++) multiply_panels(job, row, 1, panel + i, QUARTERS);
   }
-  for (; row < end; row++) multiply_rows(job, row, 1, column, end_column);
-  ISA(finish)(&job->finish, job->out, first * job->outputs + column, end - first,
-              end_column - column, job->outputs);
+  for (size_t start = panel; start < QUARTERS * job->quarter; start += job->quarter) {
+    const size_t column = start * LANES;
+    if (column >= job->outputs) break;
+    for (size_t row = first; row < tiled_end; row += TILE_ROWS) {
+      for (size_t i = 0; i < panels; i++) multiply_panels(job, row, TILE_ROWS, start + i, 1);
+    }
+    ISA(finish)(&job->finish, job->out, first * job->outputs + column, end - first,
+                smaller(panels * LANES, job->outputs - column), job->outputs);
+  }
 }
 
 wick_status_t ISA(int4_linear)(const wick_tensor_t* input, const wick_tensor_t* packed,
@@ -183,7 +210,7 @@ wick_status_t ISA(int4_linear)(const wick_tensor_t* input, const wick_tensor_t* 
   const size_t groups = (size_t)input->sizes[1] / GROUP;
   WICK_SCOPED_BLOCK input_group_t* rounded = wick_block_allocate(rows * groups, sizeof *rounded);
   if (!rounded) return WICK_OUT_OF_MEMORY;
-  const size_t task_panels = divide_up(TASK_WEIGHT_BYTES, groups * sizeof(weight_group_t));
+  const size_t task_panels = divide_up(TASK_WEIGHT_BYTES, groups * QUARTERS * sizeof(weight_group_t));
   const job_t job = {.input = wick_tensor_data(input),
                      .rounded = rounded,
                      .weights = wick_tensor_data(packed),
@@ -193,9 +220,10 @@ wick_status_t ISA(int4_linear)(const wick_tensor_t* input, const wick_tensor_t* 
                      .rows = rows,
                      .groups = groups,
                      .outputs = (size_t)out->sizes[1],
-                     .task_columns = divide_up(task_panels * LANES, 32) * 32};
+                     .quarter = quarter_panels((size_t)out->sizes[1]),
+                     .task_panels = task_panels};
   wick_parallel_for(rows, round_row, &job);
-  const size_t tasks = divide_up(rows, TASK_ROWS) * divide_up(job.outputs, job.task_columns);
+  const size_t tasks = divide_up(rows, TASK_ROWS) * divide_up(job.quarter, task_panels);
   wick_parallel_for(tasks, run_task, &job);
   return WICK_OK;
 }
