@@ -2,6 +2,10 @@
 // copy, and lets Wick supply its memory, its patience and its way to start a thread.
 
 #define _GNU_SOURCE
+// Otherwise each include of assert.h declares its functions again, against the pragma below.
+#ifndef NDEBUG
+#define NDEBUG
+#endif
 
 #include "shim/core/pool.h"
 
@@ -43,9 +47,6 @@
 #define PROCESS() 0
 // musl declares this again at each include, which the pragma would contradict.
 #define __assert_fail unused_assert_fail
-#ifndef NDEBUG
-#define NDEBUG
-#endif
 #else
 #include <linux/futex.h>
 #include <sys/syscall.h>
