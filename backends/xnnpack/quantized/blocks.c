@@ -124,6 +124,12 @@ static void round_pixels(const void* context, size_t thread, size_t index) {
 WICK_INLINE void add_run(size_t rows, const char* const* inputs, const char* weights,
                          sums_t* sums) {
 #ifdef HAS_BYTE_PRODUCTS
+#ifdef __wasm__
+  static const volatile words_t stored_ones = 1;  // V8 would rebuild a literal each time.
+  const words_t ones = stored_ones;
+#else
+  const words_t ones = 1;
+#endif
   words_t run[RUN_VECTORS];
   UNROLLED for (size_t v = 0; v < RUN_VECTORS; v++) run[v] = ((const words_t*)weights)[v];
   UNROLLED for (size_t i = 0; i < rows; i++) {
@@ -132,7 +138,7 @@ WICK_INLINE void add_run(size_t rows, const char* const* inputs, const char* wei
     UNROLLED for (size_t v = 1; v < RUN_VECTORS; v++) {
       words += (unsigned_words_t)byte_products(load_repeated(inputs[i] + 4 * v), run[v]);
     }
-    sums[i] = add_word_products(sums[i], (words_t)words, 1);
+    sums[i] = add_word_products(sums[i], (words_t)words, ones);
   }
 #else
   UNROLLED for (size_t v = 0; v < RUN_VECTORS; v++) {
@@ -166,7 +172,8 @@ WICK_INLINE void multiply_rows(const job_t* job, size_t rows, const char* const*
       weights += sizeof weight_sums;
       UNROLLED for (size_t i = 0; i < rows; i++) {
         const block_grid_t* grid = (const block_grid_t*)inputs[i];
-        totals[i] += (to_floats(sums[i]) + grid->low * weight_sums) * grid->step;
+        const vector_t steps = multiply_add(grid->low, weight_sums, to_floats(sums[i]));
+        totals[i] = multiply_add(steps, grid->step, totals[i]);
         inputs[i] += sizeof *grid;
       }
     }
@@ -203,6 +210,17 @@ static void find_window(const job_t* job, const int64_t* at, const char** taps) 
   }
 }
 
+// Each of a column's first tiles fetches a share of the panel that its successor will use.
+static void fetch_ahead(const job_t* job, const task_t* task, size_t pixel, size_t column) {
+  const size_t shares = TASK_PIXELS / TILE_ROWS;
+  const size_t next = column + job->tasks.task_columns;
+  if (task->first > 0 || next >= job->tasks.outputs) return;
+  const char* panel = job->weights + next / LANES * job->panel_bytes;
+  for (size_t at = pixel / TILE_ROWS * 64; at < job->panel_bytes; at += shares * 64) {
+    __builtin_prefetch(panel + at, 0, 2);
+  }
+}
+
 static void run_task(const void* context, size_t thread, size_t index) {
   const job_t* job = context;
   const size_t outputs = job->tasks.outputs;
@@ -219,6 +237,7 @@ static void run_task(const void* context, size_t thread, size_t index) {
     }
     for (size_t column = task.column; column < task.end_column; column += LANES) {
       const char* panel = job->weights + column / LANES * job->panel_bytes;
+      fetch_ahead(job, &task, pixel, column);
       _Alignas(64) vector_t totals[TILE_ROWS] = {0};
       multiply(job, rows, windows, panel + sizeof(vector_t), totals);
       const vector_t scales = *(const vector_t*)panel;
