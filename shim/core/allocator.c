@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #ifdef __linux__
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #endif
@@ -43,7 +44,15 @@ static size_t padded(size_t bytes) { return wick_round_up(bytes ? bytes : 1, WIC
 enum { HUGE_PAGE = 2 << 20 };
 
 static void* allocate_by_default(size_t bytes) {
-  if (bytes < HUGE_PAGE) return aligned_alloc(WICK_ALIGNMENT, bytes);
+  if (bytes < HUGE_PAGE) {
+    // glibc's aligned_alloc will not reuse a block of the same size, so its heap would fill with
+    // holes. The byte before the result says how far it is from the start.
+    unsigned char* const start = malloc(bytes + WICK_ALIGNMENT);
+    if (!start) return NULL;
+    const size_t skipped = WICK_ALIGNMENT - (uintptr_t)start % WICK_ALIGNMENT;
+    start[skipped - 1] = (unsigned char)skipped;
+    return start + skipped;
+  }
   if (bytes > WICK_MAX_BYTES) return NULL;
   const size_t length = wick_round_up(bytes, (size_t)getpagesize());
   char* const start =
@@ -58,7 +67,8 @@ static void* allocate_by_default(size_t bytes) {
 
 static void release_by_default(void* pointer, size_t bytes) {
   if (bytes < HUGE_PAGE) {
-    free(pointer);
+    unsigned char* const aligned = pointer;
+    free(aligned - aligned[-1]);
   } else {
     munmap(pointer, bytes);
   }
@@ -110,4 +120,10 @@ void wick_deallocate(void* pointer, size_t bytes) {
     release_by_default(pointer, bytes);
   }
   atomic_fetch_sub(&held_bytes, bytes);
+}
+
+void wick_trim_heap(void) {
+#ifdef __GLIBC__
+  if (!host.allocate) malloc_trim(0);
+#endif
 }

@@ -24,6 +24,8 @@ void* wick_allocate(size_t bytes);
 void* wick_allocate_zeroed(size_t bytes);
 // `bytes` is what was asked for.
 void wick_deallocate(void* pointer, size_t bytes);
+// Asks the default allocator to give its free pages back to the system.
+void wick_trim_heap(void);
 
 #ifdef __cplusplus
 }

@@ -140,6 +140,8 @@ void wick_arena_clear(wick_arena_t* arena, bool grow) {
   while (arena->large) release(arena->large);
   while (arena->live_cells) release(arena->live_cells);
   if (grow && arena->peak_bytes > arena->slab_bytes) {
+    // What spilled is free now, and would otherwise stay resident beside the new slab.
+    if (arena->peak_bytes - arena->slab_bytes > (size_t)1 << 20) wick_trim_heap();
     drop_slab(arena);
     // If this is refused the next run spills, which is slower but right.
     arena->slab = wick_allocate(arena->peak_bytes);
