@@ -35,7 +35,7 @@ static void add_terms(const product_t* product, panel_t panel, size_t row, size_
   for (size_t column = columns.first; column < end; column += panel.columns) {
     const float* start = product->packed + column / NR * panel_stride;
     const size_t first = row * product->out_stride + column;
-    panel.bias = term ? NULL : start;
+    panel.bias = is_last ? start : NULL;
     panel.weights = start + (term + 1) * NR;
     panel.addend = addend ? addend + first : NULL;
     panel.out = product->out + first;

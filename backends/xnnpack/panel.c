@@ -14,12 +14,6 @@ _Static_assert(MR <= 7 && MR * VECTORS <= MOST_SUMS && ROW_PANELS * VECTORS <= M
 // The bias comes last: a sum that started from a large one would round coarsely at every step.
 WICK_INLINE void finish_tile(size_t rows, size_t vectors, const panel_t* panel, size_t panel_stride,
                              size_t first, vector_t* sums) {
-  if (panel->bias) {
-    UNROLLED for (size_t j = 0; j < vectors; j++) {
-      const vector_t bias = load(panel->bias + j / VECTORS * panel_stride + j % VECTORS * LANES);
-      UNROLLED for (size_t i = 0; i < rows; i++) sums[i * vectors + j] += bias;
-    }
-  }
   const size_t stride = panel->out_stride;
   if (panel->addend) {
     const float* addend = panel->addend + first;
@@ -27,6 +21,12 @@ WICK_INLINE void finish_tile(size_t rows, size_t vectors, const panel_t* panel, 
       UNROLLED for (size_t j = 0; j < vectors; j++) {
         sums[i * vectors + j] += load(addend + j * LANES);
       }
+    }
+  }
+  if (panel->bias) {
+    UNROLLED for (size_t j = 0; j < vectors; j++) {
+      const vector_t bias = load(panel->bias + j / VECTORS * panel_stride + j % VECTORS * LANES);
+      UNROLLED for (size_t i = 0; i < rows; i++) sums[i * vectors + j] += bias;
     }
   }
   if (panel->clamp) {

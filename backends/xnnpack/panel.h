@@ -5,7 +5,7 @@
 
 #include "backends/xnnpack/microkernels.h"
 
-// out = clamp(a * weights + bias + addend). Strides count elements.
+// out = clamp(a * weights + addend + bias). Strides count elements.
 typedef struct {
   const float* a;
   size_t a_stride;
