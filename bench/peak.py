@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import os
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -35,7 +36,11 @@ def multiply_adds_per_second(is_wasm: bool, threads: int) -> float:
     widest = 64 if "avx512f" in flags else 32 if "avx" in flags else 16
     library = _compile(WASM_VECTOR_BYTES if is_wasm else widest)
 
-    def work(_: int) -> int:
+    cores = sorted(os.sched_getaffinity(0))
+
+    def work(index: int) -> int:
+        # Bursts this short would otherwise often share a core. It holds for this thread alone.
+        os.sched_setaffinity(0, [cores[index % len(cores)]])
         return int(library.multiply_add(ctypes.c_int64(_ROUNDS), ctypes.byref(ctypes.c_float(0.5))))
 
     rates = []
