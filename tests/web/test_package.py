@@ -3,10 +3,12 @@
 import dataclasses
 import json
 import re
+import math
 import shutil
 import subprocess
 
 import pytest
+import torch
 
 from tests.web.hosts import ROOT
 from tests.web.models import HOSTILE_NAMES, Assorted
@@ -90,12 +92,22 @@ def hostile(assorted, tmp_path_factory):
     return rewrite(assorted, tmp_path_factory.mktemp("hostile") / "model", inputs=ports), ports
 
 
+def array_for(port):
+    """The JavaScript class that holds a port's smallest tensor, and its length."""
+    parts = 2 if port.dtype.startswith("complex") else 1
+    bits = 8 * getattr(torch, port.dtype).itemsize // parts
+    if port.dtype.startswith(("int", "uint")):
+        kind = "Big" * (bits == 64) + port.dtype.capitalize()
+    else:
+        kind = f"Float{bits}" if bits >= 32 else f"Uint{bits}"
+    return f"{kind}Array", parts * math.prod(size.min for size in port.shape)
+
+
 def test_hostile_names_stay_text(host, hostile):
     package, ports = hostile
     script = """
-        const { FORMATS, arrayLength } = await import(`${base}runtime/dtype.js`);
-        const inputs = Object.fromEntries(ports.map(([name, dtype, shape]) => [
-            name, new Tensor(new FORMATS[dtype].array(arrayLength(dtype, shape)), shape, dtype),
+        const inputs = Object.fromEntries(ports.map(([name, dtype, shape, array, length]) => [
+            name, new Tensor(new globalThis[array](length), shape, dtype),
         ]));
         inputs.scalar.data[0] = 1.5;
         inputs.flags.data.set([255, 0, 2]);
@@ -108,7 +120,7 @@ def test_hostile_names_stay_text(host, hostile):
         return [values, written, message];
     """
     described = [
-        (port.name, port.dtype, [size.min for size in built.shape])
+        (port.name, port.dtype, [size.min for size in built.shape], *array_for(built))
         for port, built in zip(ports, Manifest.read(package).entries[0].inputs, strict=True)
     ]
     values, written, message = host.evaluate(package, script, ports=described)
@@ -120,6 +132,17 @@ def test_hostile_names_stay_text(host, hostile):
     assert written == inputs["total"].flatten().tolist()
     assert "'__proto__' is missing" in message
     assert "</script" not in (package / "index.js").read_text()
+
+
+def array_for(port):
+    """The JavaScript class that holds a port's smallest tensor, and its length."""
+    parts = 2 if port.dtype.startswith("complex") else 1
+    bits = 8 * getattr(torch, port.dtype).itemsize // parts
+    if port.dtype.startswith(("int", "uint")):
+        kind = "Big" * (bits == 64) + port.dtype.capitalize()
+    else:
+        kind = f"Float{bits}" if bits >= 32 else f"Uint{bits}"
+    return f"{kind}Array", parts * math.prod(size.min for size in port.shape)
 
 
 def test_hostile_names_stay_text_in_types(hostile):
