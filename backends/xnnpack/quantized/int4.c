@@ -13,8 +13,8 @@
 #endif
 enum { TASK_ROWS = 48, TASK_WEIGHT_BYTES = 48 * 1024 };
 
-// One row takes a vector of outputs from each quarter of the layer at a time. They share its inputs,
-// and four streams draw more from memory than one does.
+// One row takes a vector of outputs from each quarter of the layer at a time. They share its
+// inputs, and four streams draw more from memory than one does.
 #define QUARTERS ((size_t)4)
 
 // A packed tensor is [panels][groups] of these, with zeros to fill the quarters. Each lane is an
@@ -210,7 +210,8 @@ wick_status_t ISA(int4_linear)(const wick_tensor_t* input, const wick_tensor_t* 
   const size_t groups = (size_t)input->sizes[1] / GROUP;
   WICK_SCOPED_BLOCK input_group_t* rounded = wick_block_allocate(rows * groups, sizeof *rounded);
   if (!rounded) return WICK_OUT_OF_MEMORY;
-  const size_t task_panels = divide_up(TASK_WEIGHT_BYTES, groups * QUARTERS * sizeof(weight_group_t));
+  const size_t task_panels =
+      divide_up(TASK_WEIGHT_BYTES, groups * QUARTERS * sizeof(weight_group_t));
   const job_t job = {.input = wick_tensor_data(input),
                      .rounded = rounded,
                      .weights = wick_tensor_data(packed),
