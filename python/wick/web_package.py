@@ -81,7 +81,7 @@ _TYPES_ENTRY = Template("""
 
 
 def write(folder: Path, manifest: Manifest, runtime: Path) -> None:
-    """Adds JavaScript, types and package.json to `folder`. `runtime` is what Bazel makes of web/."""
+    """Adds JavaScript, types and package.json to `folder`. `runtime` is built from web/."""
     (folder / RUNTIME_FOLDER).mkdir(exist_ok=True)
     for path in [*runtime.glob("*.js"), *runtime.glob("*.d.ts")]:
         # Without the mode, since an SDK's files may be read-only.
