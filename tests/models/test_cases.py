@@ -32,8 +32,16 @@ def bundle_of(tmp_path_factory):
     return export
 
 
-@pytest.mark.parametrize("build", BUILDS)
-@pytest.mark.parametrize("name", CASES)
+def each_case_and_build():
+    """Every case has at least one build in the quick tests."""
+    quick = {"native_aten_lite": ("core/",), "web": ("core/", "edge/")}
+    for name in CASES:
+        for build in BUILDS:
+            marks = [] if name.startswith(quick.get(build, "")) else [pytest.mark.full]
+            yield pytest.param(name, build, marks=marks)
+
+
+@pytest.mark.parametrize(("name", "build"), list(each_case_and_build()))
 def test_case(bundle_of, tmp_path, name, build):
     target, cpu = BUILDS[build]
     wick.build(bundle_of(name), target=target, cpu=cpu, out=tmp_path)

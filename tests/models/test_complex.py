@@ -41,7 +41,7 @@ def check(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("target", ["native", "web"])
+@pytest.mark.parametrize("target", ["native", pytest.param("web", marks=pytest.mark.full)])
 def test_every_transform_of_real_input_at_any_length(check, target):
     names = [
         f"{kind}fft{rank}" for kind in ("", "i", "r", "ir", "h", "ih") for rank in ("", "2", "n")
@@ -64,6 +64,7 @@ def test_every_transform_of_real_input_at_any_length(check, target):
     check(net(forward), trials, ({2: Dim.DYNAMIC},), target)
 
 
+@pytest.mark.full
 def test_short_time_transforms_with_a_dynamic_length(check):
     def forward(m, wave):
         z = torch.stft(wave, 40, 10, window=m.window, return_complex=True)
@@ -95,6 +96,7 @@ def test_rotary_embedding_is_fused_and_calls_nothing(check):
     assert check(model, trials, ({1: Dim("tokens", min=1, max=15)},)) == set()
 
 
+@pytest.mark.full
 def test_functions_hold_on_branch_cuts_and_at_extreme_sizes(check):
     bounded = "abs angle sgn sqrt log tan tanh asin acos asinh acosh"
     others = "neg reciprocal rsqrt exp exp2 expm1 log2 log10 log1p sigmoid sin cos sinh cosh"

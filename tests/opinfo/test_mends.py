@@ -99,7 +99,7 @@ EXACT = {
 }
 
 
-@pytest.mark.parametrize("target", ["native", "web"])
+@pytest.mark.parametrize("target", ["native", pytest.param("web", marks=pytest.mark.full)])
 def test_results_are_exactly_eagers(tmp_path, target):
     module, inputs, model = build(EXACT, tmp_path, target)
     torch.testing.assert_close(model(inputs), module(inputs), rtol=0, atol=0, equal_nan=True)

@@ -142,7 +142,9 @@ def test_workers_end_on_dispose_after_a_failed_load_and_with_a_forgotten_model(n
         });
         const left = async () => {
             await pause();
-            for (let tries = 0; tries < 500 && live.size > 0; tries++) await pause().then(gc);
+            // From a task of its own, so that nothing left on the stack keeps the model.
+            const collect = () => gc({ type: "major", execution: "async", flavor: "last-resort" });
+            for (let tries = 0; tries < 500 && live.size > 0; tries++) await pause().then(collect);
             return live.size;
         };
         const model = await load({ threads: 2 });
