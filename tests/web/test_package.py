@@ -134,17 +134,6 @@ def test_hostile_names_stay_text(host, hostile):
     assert "</script" not in (package / "index.js").read_text()
 
 
-def array_for(port):
-    """The JavaScript class that holds a port's smallest tensor, and its length."""
-    parts = 2 if port.dtype.startswith("complex") else 1
-    bits = 8 * getattr(torch, port.dtype).itemsize // parts
-    if port.dtype.startswith(("int", "uint")):
-        kind = "Big" * (bits == 64) + port.dtype.capitalize()
-    else:
-        kind = f"Float{bits}" if bits >= 32 else f"Uint{bits}"
-    return f"{kind}Array", parts * math.prod(size.min for size in port.shape)
-
-
 def test_hostile_names_stay_text_in_types(hostile):
     good = ['import type { Inputs, Outputs } from "./model/index.js";']
     for index, name in enumerate(HOSTILE_NAMES):
