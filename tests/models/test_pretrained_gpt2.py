@@ -76,7 +76,8 @@ def test_writes_as_pytorch_does_before_and_after_a_reset(gpt2, bundle, target, t
 
 
 def test_heavy_operators_are_tuned(bundle):
-    assert pretrained.heavy_calls(bundle) == {("linear", True): 6 * 4 + 1, ("attention", True): 6}
+    expected = {("linear", True): 6 * 4 + 1, ("cached_attention", True): 6}
+    assert pretrained.heavy_calls(bundle) == expected
 
 
 def test_stores_each_weight_once(gpt2, bundle):
