@@ -87,18 +87,20 @@ def write(
 
 
 def _mend_derived_sizes(program: ExportedProgram) -> None:
-    """Loading a .pt2 file gives 4 * n the range and the example that tracing needs n to have."""
+    """Loading a .pt2 file gives 4 * n its own range, and n no example. Tracing trips on both."""
     fake_mode = detect_fake_mode([node.meta.get("val") for node in program.graph.nodes])
     if not (fake_mode and fake_mode.shape_env):
         return
     ranges, examples = fake_mode.shape_env.var_to_range, fake_mode.shape_env.backed_var_to_val
     for size in [size for size in ranges if not size.is_Symbol]:
         del ranges[size]
-    for size, example in list(examples.items()):
-        offset, term = size.as_coeff_Add()
-        scale, symbol = term.as_coeff_Mul()
-        if symbol.is_Symbol and symbol not in examples:
-            examples[symbol] = (example - offset) // scale
+    inputs = (node.meta.get("val") for node in program.graph.find_nodes(op="placeholder"))
+    for size in (size for value in inputs for size in getattr(value, "shape", ())):
+        if isinstance(size, torch.SymInt) and size.node.hint is not None:
+            offset, term = size.node.expr.as_coeff_Add()
+            scale, symbol = term.as_coeff_Mul()
+            if symbol.is_Symbol and symbol not in examples:
+                examples[symbol] = (size.node.hint - offset) // scale
 
 
 def _functional(program: ExportedProgram) -> ExportedProgram:
