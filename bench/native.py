@@ -40,6 +40,7 @@ _LIBRARIES = {
 
 class Native:
     def __init__(self, runtimes: Sequence[str]) -> None:
+        self._runtimes = runtimes
         # Importing torch takes seconds, so the processes are forked from one that has.
         self._context = multiprocessing.get_context("forkserver")
         imports = [name for each in runtimes for name in native_worker.IMPORTS.get(each, [])]
@@ -75,7 +76,10 @@ class Native:
             "executorch": peers.executorch(case.name, precision),
             "aotinductor": peers.aotinductor(case.name, precision, threads),
         }
-        yield from (peer(runtime, plan) for runtime, plan in plans.items() if plan)
+        # A peer that was not chosen need not be installed.
+        for runtime, plan in plans.items():
+            if plan and runtime in self._runtimes:
+                yield peer(runtime, plan)
 
     @contextlib.contextmanager
     def _start(self, case: Case, job: Job) -> Iterator[Runner]:
